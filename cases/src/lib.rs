@@ -1,0 +1,1 @@
+//! Rollwave's bundled cases.

@@ -1,0 +1,1 @@
+//! Boundary conditions, lowered to ghost-cell expressions.

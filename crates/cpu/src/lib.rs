@@ -1,0 +1,1 @@
+//! Rollwave's vectorised, threaded CPU backend.

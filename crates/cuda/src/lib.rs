@@ -1,0 +1,1 @@
+//! Rollwave's CUDA backend.

@@ -1,0 +1,1 @@
+//! Rollwave's expression graph.

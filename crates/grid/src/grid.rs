@@ -1,0 +1,91 @@
+//! The product of one, two or three lines.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::{Axes, Axis, GridError, Line, Location, Region, Side};
+
+/// A box of cells in one, two or three dimensions. Cloning is cheap.
+#[derive(Clone, Debug)]
+pub struct Grid {
+    /// An axis that the grid lacks is one periodic cell of unit width.
+    lines: Arc<[Line; 3]>,
+    dimensions: usize,
+}
+
+impl Grid {
+    /// The grid with these lines along x, y and z.
+    pub fn new(lines: impl IntoIterator<Item = Line>) -> Result<Grid, GridError> {
+        let lines: Vec<Line> = lines.into_iter().collect();
+        let dimensions = lines.len();
+        if !(1..=3).contains(&dimensions) {
+            return Err(GridError::Dimensions(dimensions));
+        }
+        let absent = Line::uniform(1, 0.0..1.0)?.periodic();
+        let lines = std::array::from_fn(|axis| lines.get(axis).unwrap_or(&absent).clone());
+        Ok(Grid { lines: Arc::new(lines), dimensions })
+    }
+
+    /// A bounded grid of equal cells.
+    pub fn uniform<const N: usize>(cells: [usize; N], ranges: [Range<f64>; N]) -> Result<Grid, GridError> {
+        let lines = cells.into_iter().zip(ranges).map(|(cells, range)| Line::uniform(cells, range));
+        Grid::new(lines.collect::<Result<Vec<_>, _>>()?)
+    }
+
+    /// The same grid, with the two sides across each of `axes` joined.
+    pub fn periodic(mut self, axes: impl IntoIterator<Item = Axis>) -> Grid {
+        let lines = Arc::make_mut(&mut self.lines);
+        for axis in axes {
+            lines[axis] = lines[axis].clone().periodic();
+        }
+        self
+    }
+
+    /// 1, 2 or 3.
+    pub fn dimensions(&self) -> usize {
+        self.dimensions
+    }
+
+    /// The grid's axes, from x on.
+    pub fn axes(&self) -> impl DoubleEndedIterator<Item = Axis> + Clone + use<> {
+        Axis::ALL.into_iter().take(self.dimensions)
+    }
+
+    /// The grid's axes, as a set.
+    pub fn span(&self) -> Axes {
+        self.axes().collect()
+    }
+
+    /// The sides that need a boundary condition: those of the axes that are not periodic.
+    pub fn sides(&self) -> impl Iterator<Item = Side> + '_ {
+        self.axes().filter(|&axis| !self.line(axis).is_periodic()).flat_map(Axis::sides)
+    }
+
+    /// The cells along `axis`. An axis that the grid lacks has one periodic cell of unit width.
+    pub fn line(&self, axis: Axis) -> &Line {
+        &self.lines[axis]
+    }
+
+    /// The number of cells, saturating.
+    pub fn cell_count(&self) -> usize {
+        self.points(Location::CENTRE, self.span()).len()
+    }
+
+    /// The points of a field at `location` that spans `axes`, without ghosts.
+    pub fn points(&self, location: Location, axes: Axes) -> Region {
+        axes.iter().fold(Region::ORIGIN, |region, axis| {
+            region.with(axis, 0..self.line(axis).points(location.along(axis)) as i64)
+        })
+    }
+
+    /// The place of `side` along its axis, in half cells.
+    pub fn place_of(&self, side: Side) -> i64 {
+        if side.is_min() { 0 } else { 2 * self.line(side.axis()).cells() as i64 }
+    }
+}
+
+impl PartialEq for Grid {
+    fn eq(&self, other: &Grid) -> bool {
+        Arc::ptr_eq(&self.lines, &other.lines) || (self.dimensions == other.dimensions && self.lines == other.lines)
+    }
+}

@@ -1,0 +1,123 @@
+//! Boxes of grid points.
+
+use std::ops::Range;
+
+use crate::Axis;
+
+/// The indices of a point along x, y and z, or the difference of two. Ghost points are below 0 or past the end.
+pub type Index = [i64; 3];
+
+/// The points from `start` up to, but not including, `end`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Region {
+    /// The lowest corner.
+    pub start: Index,
+    /// One past the highest corner.
+    pub end: Index,
+}
+
+impl Region {
+    /// The point (0, 0, 0) alone.
+    pub const ORIGIN: Region = Region { start: [0; 3], end: [1; 3] };
+
+    /// One point alone.
+    pub fn point(index: Index) -> Region {
+        Region::ORIGIN.shifted(index)
+    }
+
+    /// The indices along `axis`.
+    pub fn along(&self, axis: Axis) -> Range<i64> {
+        self.start[axis]..self.end[axis]
+    }
+
+    /// The same box with other indices along `axis`.
+    pub fn with(mut self, axis: Axis, range: Range<i64>) -> Region {
+        (self.start[axis], self.end[axis]) = (range.start, range.end);
+        self
+    }
+
+    /// The number of points along each axis.
+    pub fn size(&self) -> [usize; 3] {
+        Axis::ALL.map(|axis| (self.end[axis] - self.start[axis]).max(0) as usize)
+    }
+
+    /// The number of points, saturating.
+    pub fn len(&self) -> usize {
+        self.size().into_iter().fold(1, usize::saturating_mul)
+    }
+
+    /// Whether there is no point.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The box moved by `offset`.
+    pub fn shifted(&self, offset: Index) -> Region {
+        let moved = |corner: Index| Axis::ALL.map(|axis| corner[axis] + offset[axis]);
+        Region { start: moved(self.start), end: moved(self.end) }
+    }
+
+    /// The points reached from this box by any of the `offsets`.
+    pub fn grown(&self, offsets: &Region) -> Region {
+        Region { start: self.shifted(offsets.start).start, end: self.shifted(offsets.end.map(|end| end - 1)).end }
+    }
+
+    /// The smallest box that holds both.
+    pub fn hull(&self, other: &Region) -> Region {
+        Region {
+            start: Axis::ALL.map(|axis| self.start[axis].min(other.start[axis])),
+            end: Axis::ALL.map(|axis| self.end[axis].max(other.end[axis])),
+        }
+    }
+
+    /// The points in both.
+    pub fn intersection(&self, other: &Region) -> Region {
+        Region {
+            start: Axis::ALL.map(|axis| self.start[axis].max(other.start[axis])),
+            end: Axis::ALL.map(|axis| self.end[axis].min(other.end[axis])),
+        }
+    }
+
+    /// Whether every point of `other` is in this box.
+    pub fn contains(&self, other: &Region) -> bool {
+        other.is_empty() || self.intersection(other) == *other
+    }
+
+    /// Boxes of at most `size` points that cover this one, x fastest.
+    pub fn tiles(self, size: [usize; 3]) -> impl Iterator<Item = Region> {
+        (0..self.tile_count(size)).map(move |number| self.tile(size, number))
+    }
+
+    /// How many boxes [`tiles`](Self::tiles) gives.
+    pub fn tile_count(&self, size: [usize; 3]) -> usize {
+        Axis::ALL.iter().map(|&axis| self.size()[axis].div_ceil(size[axis])).product()
+    }
+
+    /// One of the boxes that [`tiles`](Self::tiles) gives.
+    pub fn tile(&self, size: [usize; 3], mut number: usize) -> Region {
+        Axis::ALL.into_iter().fold(*self, |tile, axis| {
+            let length = self.size()[axis];
+            let count = length.div_ceil(size[axis]);
+            let skipped = number % count * size[axis];
+            number /= count;
+            let start = self.start[axis] + skipped as i64;
+            tile.with(axis, start..start + size[axis].min(length - skipped) as i64)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tiles_cover_a_region_once() {
+        let region = Region { start: [-2, 1, 0], end: [9, 8, 3] };
+        let tiles: Vec<Region> = region.tiles([4, usize::MAX, 2]).collect();
+        assert_eq!(tiles.len(), 6);
+        for point in region.tiles([1; 3]) {
+            assert_eq!(tiles.iter().filter(|tile| tile.contains(&point)).count(), 1);
+        }
+        assert_eq!(tiles.iter().map(Region::len).sum::<usize>(), 11 * 7 * 3);
+    }
+}

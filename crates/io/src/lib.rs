@@ -1,0 +1,1 @@
+//! Rollwave's result files: HDF5, XDMF, CSV and JSON.

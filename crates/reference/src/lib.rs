@@ -1,0 +1,1 @@
+//! Rollwave's plain backend, which the others are checked against.

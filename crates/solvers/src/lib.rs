@@ -1,0 +1,1 @@
+//! Equations, time integrators and simulations for Rollwave.

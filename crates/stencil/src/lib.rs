@@ -1,0 +1,1 @@
+//! Difference operators, programs, the planner and the backend interface of Rollwave.

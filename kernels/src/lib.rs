@@ -1,0 +1,1 @@
+//! Rollwave's hand-written CUDA skeletons.
