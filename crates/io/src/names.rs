@@ -1,0 +1,50 @@
+//! The names of the files, and the names that users may give to what is in them.
+
+use crate::OutputError;
+
+pub(crate) const INDEX: &str = "fields.xdmf";
+pub(crate) const MONITOR: &str = "monitor.csv";
+pub(crate) const SUMMARY: &str = "summary.json";
+pub(crate) const DRAFT_SUFFIX: &str = ".part";
+pub(crate) const FACES: &str = "faces";
+
+/// The names that a snapshot's coordinates take.
+pub const RESERVED_FIELDS: [&str; 4] = ["x", "y", "z", FACES];
+
+/// The columns that `monitor.csv` starts with.
+pub const RESERVED_COLUMNS: [&str; 3] = ["step", "time", "dt"];
+
+pub(crate) fn snapshot_file(number: u64) -> String {
+    format!("fields_{number:06}.h5")
+}
+
+/// Whether a run writes a file of exactly this name.
+pub(crate) fn is_result_file(name: &str) -> bool {
+    let name = name.strip_suffix(DRAFT_SUFFIX).unwrap_or(name);
+    let number = name.split(['_', '.']).nth(1).and_then(|digits| digits.parse().ok());
+    [INDEX, MONITOR, SUMMARY].contains(&name) || number.is_some_and(|number| snapshot_file(number) == name)
+}
+
+/// Refuses a name that a field in a snapshot cannot have.
+pub fn check_field_name(name: &str) -> Result<(), OutputError> {
+    // HDF5 reads "/" and "." as paths. XDMF trims a dataset's address and splits it at ":".
+    let reason = if RESERVED_FIELDS.contains(&name) {
+        "the coordinates in a snapshot have that name"
+    } else if name.is_empty() || name == "." || name.trim() != name {
+        "it is blank, a lone dot, or has a space at one end"
+    } else if name.contains(|c: char| c == '/' || c == ':' || c.is_control()) {
+        "it has a slash, a colon or a control character"
+    } else {
+        return Ok(());
+    };
+    Err(OutputError::Name { name: name.into(), what: "an output field", reason })
+}
+
+/// Refuses a name that a monitor's column cannot have.
+pub fn check_column_name(name: &str) -> Result<(), OutputError> {
+    if RESERVED_COLUMNS.contains(&name) {
+        let reason = "monitor.csv always has a column of that name";
+        return Err(OutputError::Name { name: name.into(), what: "a monitor", reason });
+    }
+    Ok(())
+}
