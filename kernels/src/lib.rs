@@ -1,1 +1,17 @@
-//! Rollwave's hand-written CUDA skeletons.
+//! Rollwave's hand-written CUDA.
+//!
+//! A kernel's source is [`COMMON`], then the constants and stage bodies that `rollwave-cuda` prints, then one of the
+//! skeletons. All control flow is in these files.
+
+/// The types and helpers that printed code and skeletons share.
+pub const COMMON: &str = include_str!("../common.cuh");
+/// A thread for each point. It also fills ghost points.
+pub const DIRECT: &str = include_str!("../direct.cu");
+/// Tiles in shared memory, with halos.
+pub const OVERLAPPED: &str = include_str!("../overlapped.cu");
+/// Strips that roll through the grid, held in registers.
+pub const ROLLING: &str = include_str!("../rolling.cu");
+/// Sums and extremes.
+pub const REDUCE: &str = include_str!("../reduce.cu");
+/// Updates of scalars.
+pub const SCALARS: &str = include_str!("../scalars.cu");

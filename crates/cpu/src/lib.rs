@@ -1,1 +1,123 @@
-//! Rollwave's vectorised, threaded CPU backend.
+//! The CPU backend: each stage becomes vector machine code, and tiles of the grid go to rayon's threads.
+//!
+//! The code is written in this process, in about a millisecond a kernel. No compiler is called.
+//!
+//! ```
+//! use rollwave_stencil::Backend;
+//!
+//! if let Ok(cpu) = rollwave_cpu::Cpu::new() {
+//!     assert!(cpu.device().contains("AVX"));
+//! }
+//! ```
+
+mod job;
+mod rows;
+mod sweep;
+mod tile;
+mod uniforms;
+mod x86;
+
+use rayon::prelude::*;
+use rollwave_stencil::plan::{self, Kernel};
+use rollwave_stencil::{Backend, Batch, Error, HostMemory, Memory, Plan, Result, Routine, Storage, Strategy, Tiling};
+pub use x86::Vectors;
+
+use crate::job::Job;
+use crate::tile::Walk;
+
+/// The CPU backend. It runs on the threads of the current rayon pool.
+pub struct Cpu {
+    vectors: Vectors,
+    tiling: Tiling,
+    memory: HostMemory,
+    kernels: Vec<(Kernel, Walk)>,
+    jobs: Vec<Job>,
+}
+
+impl Cpu {
+    /// The backend with the widest vectors that this processor has. It needs at least AVX2 and FMA.
+    pub fn new() -> Result<Cpu> {
+        Cpu::with_vectors(if Vectors::Avx512.is_supported() { Vectors::Avx512 } else { Vectors::Avx2 })
+    }
+
+    /// The backend with the given vectors.
+    pub fn with_vectors(vectors: Vectors) -> Result<Cpu> {
+        if !vectors.is_supported() {
+            let message =
+                format!("the cpu backend needs a processor with {vectors}; the reference backend runs on any");
+            return Err(Error::Backend(message));
+        }
+        Ok(Cpu {
+            vectors,
+            tiling: Tiling::default(),
+            memory: HostMemory::default(),
+            kernels: Vec::new(),
+            jobs: Vec::new(),
+        })
+    }
+}
+
+impl Backend for Cpu {
+    fn name(&self) -> &'static str {
+        "cpu"
+    }
+
+    fn device(&self) -> String {
+        let threads = rayon::current_num_threads();
+        format!("{threads} thread{} with {}", if threads == 1 { "" } else { "s" }, self.vectors)
+    }
+
+    fn strategy(&self) -> Strategy {
+        if self.tiling.strategy == Strategy::Auto { Strategy::Rolling } else { self.tiling.strategy }
+    }
+
+    fn set_tiling(&mut self, tiling: Tiling) {
+        self.tiling = tiling;
+    }
+
+    fn memory(&mut self) -> &mut dyn Memory {
+        &mut self.memory
+    }
+
+    fn plan(&mut self, routine: Routine, storage: &mut Storage) -> Result<Plan> {
+        let (tiling, precision) = (Tiling { strategy: self.strategy(), ..self.tiling }, storage.precision());
+        plan::plan(routine, storage, |draft| {
+            let kernel = draft.sharing(if tiling.strategy == Strategy::Direct { 0 } else { draft.worth_sharing() });
+            let walk = Walk::new(&kernel, tiling, precision);
+            self.kernels.push((kernel, walk));
+            self.kernels.len() - 1
+        })
+    }
+
+    fn describe(&self, kernel: usize) -> String {
+        match &self.kernels[kernel] {
+            (kernel, walk) if kernel.is_stencil() => format!("{kernel}; {walk}"),
+            (kernel, _) => kernel.to_string(),
+        }
+    }
+
+    fn compile(&mut self, first: usize, storage: &Storage) -> Result<()> {
+        self.jobs.truncate(first);
+        let jobs =
+            self.kernels[first..].par_iter().map(|(kernel, walk)| Job::new(kernel, *walk, storage, self.vectors));
+        self.jobs.extend(jobs.collect::<Result<Vec<_>>>()?);
+        Ok(())
+    }
+
+    fn submit(&mut self, batch: &Batch) -> Result<()> {
+        let (jobs, kernels, memory) = (&mut self.jobs, &self.kernels, &mut self.memory);
+        let parallel = batch.launches.iter().any(|launch| jobs[launch.kernel].is_parallel());
+        let mut run = || {
+            for launch in &batch.launches {
+                jobs[launch.kernel].run(&kernels[launch.kernel].0, memory, batch.scalars, &launch.buffers);
+            }
+        };
+        // From within the pool, handing out tiles wakes no sleeping thread.
+        if parallel {
+            rayon::scope(|_| run())
+        } else {
+            run()
+        }
+        Ok(())
+    }
+}

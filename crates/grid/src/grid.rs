@@ -1,5 +1,6 @@
 //! The product of one, two or three lines.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -87,5 +88,16 @@ impl Grid {
 impl PartialEq for Grid {
     fn eq(&self, other: &Grid) -> bool {
         Arc::ptr_eq(&self.lines, &other.lines) || (self.dimensions == other.dimensions && self.lines == other.lines)
+    }
+}
+
+impl Eq for Grid {}
+
+impl Hash for Grid {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        for line in self.axes().map(|axis| self.line(axis)) {
+            let samples = [0, 1, line.cells() as i64, 2 * line.cells() as i64].map(|place| line.position(place) + 0.0);
+            (line.cells(), line.is_periodic(), samples.map(f64::to_bits)).hash(state);
+        }
     }
 }

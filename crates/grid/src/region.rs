@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::Axis;
+use crate::{Axes, Axis};
 
 /// The indices of a point along x, y and z, or the difference of two. Ghost points are below 0 or past the end.
 pub type Index = [i64; 3];
@@ -34,6 +34,11 @@ impl Region {
     pub fn with(mut self, axis: Axis, range: Range<i64>) -> Region {
         (self.start[axis], self.end[axis]) = (range.start, range.end);
         self
+    }
+
+    /// The same indices along `axes`, and 0 alone along the others.
+    pub fn projected(&self, axes: Axes) -> Region {
+        axes.iter().fold(Region::ORIGIN, |projected, axis| projected.with(axis, self.along(axis)))
     }
 
     /// The number of points along each axis.

@@ -1,1 +1,130 @@
-//! Rollwave's plain backend, which the others are checked against.
+//! The backend that the others are checked against.
+//!
+//! It evaluates a routine's graph as it is written, one node at a time over whole blocks of points, and uses no
+//! planner. It is slow, and runs on any processor.
+
+mod evaluate;
+
+use std::sync::Arc;
+
+use ndarray::{Array3, s};
+use rayon::prelude::*;
+use rollwave_expr::graph::{Graph, Value};
+use rollwave_expr::{Field, Fold, Type};
+use rollwave_grid::Region;
+use rollwave_stencil::{
+    Action, Backend, Batch, Buffer, HostMemory, Launch, Memory, Operation, Plan, Result, Routine, Storage, Store,
+    Strategy, Term, Tiling, Work,
+};
+
+use crate::evaluate::State;
+
+/// Each node's values are held for one block at a time. Blocks are whole pieces of a reduction wide.
+const BLOCK: [usize; 3] = [Fold::PIECE, 16, 4];
+
+/// The reference backend.
+#[derive(Debug, Default)]
+pub struct Reference {
+    memory: HostMemory,
+    operations: Vec<(Arc<Graph>, Operation, Vec<Field>)>,
+    storage: Option<Storage>,
+}
+
+impl Backend for Reference {
+    fn name(&self) -> &'static str {
+        "reference"
+    }
+
+    fn device(&self) -> String {
+        format!("{} threads", rayon::current_num_threads())
+    }
+
+    fn strategy(&self) -> Strategy {
+        Strategy::Direct
+    }
+
+    fn set_tiling(&mut self, _: Tiling) {}
+
+    fn memory(&mut self) -> &mut dyn Memory {
+        &mut self.memory
+    }
+
+    fn plan(&mut self, routine: Routine, _: &mut Storage) -> Result<Plan> {
+        let graph = Arc::new(routine.graph);
+        let launch = |operation: Operation| {
+            let used = graph.fields(operation.values()).chain(operation.targets());
+            let fields: Vec<Field> = used.filter(|field| !field.is_scalar()).cloned().collect();
+            self.operations.push((graph.clone(), operation, fields.clone()));
+            Action::Launch { kernel: self.operations.len() - 1, fields }
+        };
+        Ok(Plan { setup: Vec::new(), actions: routine.operations.into_iter().map(launch).collect() })
+    }
+
+    fn describe(&self, kernel: usize) -> String {
+        let operation = &self.operations[kernel].1;
+        let mut names: Vec<&str> = operation.targets().into_iter().map(Field::name).collect();
+        names.dedup();
+        format!("{} {}", operation.purpose, names.join(", "))
+    }
+
+    fn compile(&mut self, _: usize, storage: &Storage) -> Result<()> {
+        self.storage = Some(storage.clone());
+        Ok(())
+    }
+
+    fn submit(&mut self, batch: &Batch) -> Result<()> {
+        batch.launches.iter().try_for_each(|launch| self.run(launch, batch.scalars))
+    }
+}
+
+impl Reference {
+    fn run(&mut self, launch: &Launch, scalars: Buffer) -> Result<()> {
+        let (graph, operation, fields) = &self.operations[launch.kernel];
+        let storage = self.storage.as_ref().expect("a machine compiles before it submits");
+        let mut state = State { graph, storage, memory: &mut self.memory, scalars, fields, buffers: &launch.buffers };
+        if state.evaluate(operation.guard, Region::ORIGIN)?[[0, 0, 0]] == 0 {
+            return Ok(());
+        }
+
+        match &operation.work {
+            Work::Store { stores, watch } => {
+                let values =
+                    stores.iter().map(|store| over(&state, store.value, store.region)).collect::<Result<Vec<_>>>()?;
+                for (Store { target, region, .. }, values) in stores.iter().zip(values) {
+                    let ty = storage.element(&target.field);
+                    let (mut set, [x, y, z]) = (state.writer(&target.field), region.start);
+                    for ((k, j, i), &bits) in values.indexed_iter() {
+                        set(target.index([x + i as i64, y + j as i64, z + k as i64]), bits);
+                    }
+                    drop(set);
+                    if let Some(alarm) =
+                        watch.as_ref().filter(|_| values.iter().any(|&bits| !ty.decode(bits).is_finite()))
+                    {
+                        state.writer(alarm)([0; 3], Type::F64.encode(1.0));
+                    }
+                }
+            }
+            Work::Reduce { region, terms } => {
+                for Term { fold, value, result } in terms {
+                    let values = over(&state, *value, *region)?.into_iter().map(f64::from_bits).collect::<Vec<_>>();
+                    let pieces = values.chunks(region.size()[0]).flat_map(|row| row.chunks(Fold::PIECE));
+                    let total = fold.finish(&mut pieces.map(|piece| fold.piece(piece)).collect::<Vec<_>>());
+                    state.writer(result)([0; 3], total.to_bits());
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The bits of `value` at every point of `region`, by z, y and x.
+fn over(state: &State, value: Value, region: Region) -> Result<Array3<u64>> {
+    let blocks: Vec<Region> = region.tiles(BLOCK).collect();
+    let parts = blocks.par_iter().map(|&block| state.evaluate(value, block)).collect::<Result<Vec<_>>>()?;
+    let mut whole = Array3::zeros(evaluate::shape(&region));
+    for (block, part) in blocks.iter().zip(parts) {
+        let [x, y, z] = evaluate::within(block, &region);
+        whole.slice_mut(s![z, y, x]).assign(&part);
+    }
+    Ok(whole)
+}

@@ -1,1 +1,93 @@
-//! Equations, time integrators and simulations for Rollwave.
+//! Equations, time integrators and simulations, written against the public API of the crates below.
+//!
+//! ```
+//! use rollwave_boundary::Condition;
+//! use rollwave_expr::OnGrid;
+//! use rollwave_grid::{Grid, Side};
+//! use rollwave_solvers::{Equations, Integrator, Simulation};
+//! use rollwave_stencil::operators::{laplacian, mean};
+//!
+//! let grid = Grid::uniform([9], [0.0..1.0])?;
+//! let temperature = grid.field("T");
+//! let heat = Equations::new(&grid)
+//!     .evolve(&temperature, laplacian(&temperature, 2))
+//!     .boundary(&temperature, Side::XMin, Condition::value(1.0))
+//!     .boundary_elsewhere(&temperature, Condition::value(0.0));
+//!
+//! let mut run = Simulation::<f64>::new(heat, Integrator::Euler, rollwave_reference::Reference::default())?;
+//! run.advance_to(2.0, 0.002)?;
+//! assert!((run.evaluate(mean(&temperature))? - 0.5).abs() < 1e-6);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod clock;
+mod equations;
+mod integrator;
+mod monitor;
+mod simulation;
+
+pub use clock::Goal;
+pub use equations::Equations;
+pub use integrator::{Integrator, Stage, alarm};
+pub use monitor::{Interval, Record};
+pub use simulation::{Simulation, Stop};
+
+/// Why a simulation cannot be set up, or cannot go on.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The grid is not valid.
+    #[error(transparent)]
+    Grid(#[from] rollwave_grid::GridError),
+    /// The equations cannot be run as they are, or the backend failed.
+    #[error(transparent)]
+    Stencil(#[from] rollwave_stencil::Error),
+    /// A value became infinite or NaN.
+    #[error("`{field}` is {value}{place} at step {step} (t = {time})")]
+    NotFinite {
+        /// The name of the field.
+        field: String,
+        /// The value.
+        value: f64,
+        /// The first point that has such a value.
+        place: Place,
+        /// The step that made it; 0 for the initial state.
+        step: u64,
+        /// The time after that step.
+        time: f64,
+    },
+    /// The time step is not positive and finite, or too short to move the clock.
+    #[error("the time step is {dt:e} at step {step} (t = {time}), and the clock cannot advance by that")]
+    TimeStep {
+        /// The step size.
+        dt: f64,
+        /// The steps that are complete.
+        step: u64,
+        /// The time.
+        time: f64,
+    },
+}
+
+/// A point of a field: its index and position along each axis that the field spans.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Place(pub Vec<(rollwave_grid::Axis, usize, f64)>);
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let indices: Vec<String> = self.0.iter().map(|(_, index, _)| index.to_string()).collect();
+        let positions: Vec<String> =
+            self.0.iter().map(|(axis, _, position)| format!("{axis} = {}", *position as f32)).collect();
+        if self.0.is_empty() {
+            Ok(())
+        } else {
+            write!(f, " in cell ({}), where {},", indices.join(", "), positions.join(", "))
+        }
+    }
+}
+
+/// The result of setting up or running a simulation.
+pub type Result<T> = std::result::Result<T, Error>;
+
+fn refuse<T>(message: String) -> Result<T> {
+    Err(rollwave_stencil::Error::Program(message).into())
+}

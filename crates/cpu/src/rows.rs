@@ -1,0 +1,67 @@
+//! A stage as a function of rows: the terms on which the sweeps and the machine code meet.
+
+use bytemuck::{Pod, Zeroable};
+use rollwave_grid::Index;
+
+/// Room for the widest vector, aligned.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct Vector(pub [u64; 8]);
+
+impl Vector {
+    /// `bits` in every lane of `size` bytes.
+    pub fn splat(bits: u64, size: usize) -> Vector {
+        Vector([if size == 4 { bits << 32 | bits } else { bits }; 8])
+    }
+}
+
+/// A row of memory that a stage reads or writes, relative to the row that it computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stream {
+    /// A row of a field.
+    Field {
+        /// The kernel's number for its buffer.
+        buffer: usize,
+        /// The bytes from the start of the buffer, when the point (0, 0, 0) is computed.
+        start: i64,
+        /// The bytes that it moves with each point along each axis.
+        strides: [i64; 3],
+    },
+    /// A row of a ring, which holds a shared value or the terms of a reduction.
+    Ring {
+        /// The number of the stage output that it holds.
+        number: usize,
+        /// From the point that is computed.
+        offset: Index,
+    },
+    /// A vector whose lanes of this many bytes are set where the last vector of a row is within the row.
+    TailMask(usize),
+}
+
+/// A vector that is the same in all lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Splat {
+    /// A step of the kernel's uniform code.
+    Uniform(usize),
+    /// These bits, in lanes of this many bytes.
+    Constant(u64, usize),
+}
+
+/// Where a [`Stream`] is, and the bytes from one row to the next.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Cursor {
+    pub address: usize,
+    pub step: isize,
+}
+
+/// How a stage's results leave it.
+#[derive(Clone, Copy, Debug)]
+pub struct Mode {
+    /// Rows are one point long, so whole vectors would be wasted.
+    pub single: bool,
+    /// The results are aligned, and too many to stay in the cache, so they should go around it.
+    pub bypass_cache: bool,
+    /// The caller wants to know if a result is not finite.
+    pub watch: bool,
+}

@@ -1,0 +1,145 @@
+//! Running a kernel's stages over one tile.
+//!
+//! Each shared value has a ring of planes (rows, in two dimensions) that cover the tile and the value's halo.
+//! `Overlapped` makes the ring as deep as the tile and finishes one stage before the next. `Rolling` makes it as deep
+//! as the stencil, and takes every stage one plane further in turn:
+//!
+//! ```text
+//!   plane   p-2  p-1   p   p+1  p+2
+//!   flux          o    o    N          N is computed now, into the place of p-2
+//!   result   .    .    N
+//! ```
+
+use std::cell::RefCell;
+
+use rollwave_expr::Fold;
+use rollwave_grid::{Axis, Region};
+use rollwave_stencil::Strategy;
+use rollwave_stencil::plan::Kernel;
+
+use crate::rows::{Cursor, Stream, Vector};
+use crate::tile::Walk;
+use crate::x86::{self, Function};
+
+thread_local! {
+    static WORKSPACE: RefCell<Workspace> = RefCell::default();
+}
+
+/// A thread's memory for rings and calls. It grows to the largest need and stays.
+#[derive(Default)]
+struct Workspace {
+    rings: Vec<Ring>,
+    contents: Vec<Vector>,
+    frame: Vec<Vector>,
+}
+
+struct Ring {
+    /// The points that pass through it.
+    region: Region,
+    /// The planes that it holds at once.
+    depth: i64,
+    /// In bytes, from the start of the workspace's contents.
+    start: usize,
+    strides: [i64; 3],
+}
+
+pub struct Sweep<'a> {
+    pub kernel: &'a Kernel,
+    pub walk: Walk,
+    pub stages: &'a [(Function, Vec<Vector>)],
+    /// Of the kernel's buffers.
+    pub addresses: &'a [usize],
+}
+
+impl Sweep<'_> {
+    /// Computes and stores the points of `tile`, and says whether a watched result was not finite.
+    pub fn tile(&self, tile: Region) -> bool {
+        let (stages, along) = (&self.kernel.stages, self.walk.along);
+        let rolling = self.walk.strategy == Strategy::Rolling && stages.len() > 1;
+        let alarmed = WORKSPACE.with_borrow_mut(|workspace| {
+            workspace.make_rings(
+                self.kernel.shared().map(|(stage, ty)| {
+                    let (extent, region) = (stages[stage].extent, tile.grown(&stages[stage].extent));
+                    (region, if rolling { extent } else { region }.size()[along], ty.bytes())
+                }),
+                along,
+            );
+
+            let mut alarmed = false;
+            let warm_up = stages.iter().map(|stage| stage.extent.size()[along] as i64 - 1).max().unwrap_or(0);
+            for position in if rolling { tile.start[along] - warm_up..tile.end[along] } else { 0..1 } {
+                for (number, stage) in stages.iter().enumerate() {
+                    let (mut region, leading) = (tile.grown(&stage.extent), position + stage.extent.end[along] - 1);
+                    if rolling {
+                        region = region.intersection(&region.with(along, leading..leading + 1));
+                    }
+                    for z in region.along(Axis::Z).filter(|_| !region.is_empty()) {
+                        alarmed |= self.rows(number, region.with(Axis::Z, z..z + 1), workspace);
+                    }
+                }
+            }
+            alarmed
+        });
+        x86::publish_stores();
+        alarmed
+    }
+
+    /// Computes the terms of a reduction over one piece of a row, and shows `take` each with its number.
+    pub fn piece(&self, piece: Region, mut take: impl FnMut(usize, &[f64])) {
+        WORKSPACE.with_borrow_mut(|workspace| {
+            let room = piece.with(Axis::X, piece.start[0]..piece.start[0] + Fold::PIECE as i64);
+            workspace.make_rings(self.kernel.stages[0].outputs.iter().map(|_| (room, 1, 8)), self.walk.along);
+            self.rows(0, piece, workspace);
+            let contents: &[f64] = bytemuck::cast_slice(&workspace.contents);
+            for (term, ring) in workspace.rings.iter().enumerate() {
+                take(term, &contents[ring.start / 8..][..piece.len()]);
+            }
+        });
+    }
+
+    /// Runs a stage over rows of one plane.
+    fn rows(&self, stage: usize, rows: Region, workspace: &mut Workspace) -> bool {
+        let (function, splats) = &self.stages[stage];
+        let [width, height, _] = rows.size();
+        let contents = workspace.contents.as_mut_ptr().expose_provenance();
+        let cursor = |base: usize, index: [i64; 3], strides: [i64; 3]| {
+            let bytes: i64 = Axis::ALL.iter().map(|&axis| index[axis] * strides[axis]).sum();
+            Cursor { address: base.wrapping_add_signed(bytes as isize), step: strides[Axis::Y] as isize }
+        };
+        let locate = |stream: &Stream| match *stream {
+            Stream::Field { buffer, start, strides } => {
+                cursor(self.addresses[buffer].wrapping_add_signed(start as isize), rows.start, strides)
+            }
+            Stream::Ring { number, offset } => {
+                let ring = &workspace.rings[number];
+                let mut index = Axis::ALL.map(|axis| rows.start[axis] + offset[axis] - ring.region.start[axis]);
+                index[self.walk.along] %= ring.depth;
+                cursor(contents + ring.start, index, ring.strides)
+            }
+            Stream::TailMask(size) => function.tail_mask(width, size),
+        };
+        // SAFETY: The machine's storage has room for every point that the kernel reaches from its region, the rings
+        // cover every point that a stage reaches from this tile, and both have a vector's slack after each row. The
+        // planner saw to it that no other tile stores to a point whose value this one uses.
+        unsafe { function.call(locate, splats, width, height, &mut workspace.frame) }
+    }
+}
+
+impl Workspace {
+    /// Lays out a ring for each region, depth and element size.
+    fn make_rings(&mut self, rings: impl Iterator<Item = (Region, usize, usize)>, along: Axis) {
+        self.rings.clear();
+        let mut end = 0;
+        for (region, depth, size) in rings {
+            let mut held = region.size();
+            held[along] = depth;
+            let row = (held[0] * size).next_multiple_of(size_of::<Vector>()) + size_of::<Vector>();
+            let strides = [size, row, row * held[1]].map(|bytes| bytes as i64);
+            self.rings.push(Ring { region, depth: depth as i64, start: end, strides });
+            end += row * held[1] * held[2];
+        }
+        if self.contents.len() < end / size_of::<Vector>() {
+            self.contents.resize(end / size_of::<Vector>(), Vector::splat(0, 8));
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The loops around a stage's body, and the general registers that they use.
+//!
+//! ```text
+//! for each row:
+//!     for x in 0, lanes, 2 lanes, ... below the end of the whole vectors:  body
+//!     if the row has a tail:                                               body, storing under a mask
+//!     move each cursor to the next row
+//! ```
+
+use iced_x86::Register::{self, *};
+use iced_x86::{Code, Instruction, MemoryOperand, Mnemonic};
+
+use super::encode::{Assembler, Operand};
+use super::registers::{self, Part};
+use super::select::Selection;
+use super::{Frame, Vectors};
+use crate::rows::Mode;
+
+const FRAME: Register = RDI;
+pub const SPLATS: Register = RSI;
+const END: Register = RDX;
+pub const X: Register = RCX;
+/// Holds the address of a stream that has no register of its own.
+const VISITOR: Register = RAX;
+pub const SCRATCH: Register = R8;
+/// The first streams' addresses stay in these.
+const RESIDENTS: [Register; 9] = [R9, R10, R11, RBX, RBP, R12, R13, R14, R15];
+/// The caller expects these back.
+const SAVED: [Register; 6] = [RBX, RBP, R12, R13, R14, R15];
+
+pub fn in_frame(offset: usize) -> MemoryOperand {
+    MemoryOperand::with_base_displ(FRAME, offset as i64)
+}
+
+/// The register that holds the address of `stream` in the current row.
+pub fn base(assembler: &mut Assembler, stream: usize) -> Register {
+    RESIDENTS.get(stream).copied().unwrap_or_else(|| {
+        assembler.emit(Instruction::with2(Code::Mov_r64_rm64, VISITOR, in_frame(Frame::cursor(stream))));
+        VISITOR
+    })
+}
+
+/// The register in which the bits of results that are not finite gather, and the first that values may not use.
+pub fn alarm(vectors: Vectors) -> (Operand, usize) {
+    let (number, bytes) = if vectors == Vectors::Avx2 { (15, 32) } else { (31, 64) };
+    (Operand::Vector { number, bytes }, number)
+}
+
+pub fn assemble(selection: &Selection, mode: Mode, vectors: Vectors) -> (Vec<u8>, Frame) {
+    let mut frame = Frame { streams: selection.streams.len(), spills: 0 };
+    let (mut code, (alarm, _)) = (Assembler::new(vectors), alarm(vectors));
+    let cursor = |stream: usize| in_frame(Frame::cursor(stream));
+    let step = |stream: usize| in_frame(Frame::cursor(stream) + size_of::<usize>());
+
+    SAVED.iter().for_each(|&register| code.emit(Instruction::with1(Code::Push_r64, register)));
+    for (stream, register) in (0..frame.streams).zip(RESIDENTS) {
+        code.emit(Instruction::with2(Code::Mov_r64_rm64, register, cursor(stream)));
+    }
+    code.vector(Mnemonic::Vxorps, &[alarm; 3]);
+
+    let row = code.bytes.len();
+    code.emit(Instruction::with2(Code::Xor_r64_rm64, X, X));
+    if mode.single {
+        registers::emit(selection, Part::Single, mode, &mut frame, &mut code);
+    } else {
+        code.emit(Instruction::with2(Code::Test_rm64_r64, END, END));
+        code.jump_over(Code::Je_rel32_64, |code| {
+            let vector = code.bytes.len();
+            registers::emit(selection, Part::Whole, mode, &mut frame, code);
+            code.emit(Instruction::with2(Code::Add_rm64_imm8, X, selection.lanes as i32));
+            code.emit(Instruction::with2(Code::Cmp_r64_rm64, X, END));
+            code.jump_back(Code::Jb_rel32_64, vector);
+        });
+        code.emit(Instruction::with2(Code::Cmp_rm64_imm8, in_frame(Frame::HAS_TAIL), 0));
+        code.jump_over(Code::Je_rel32_64, |code| registers::emit(selection, Part::Tail, mode, &mut frame, code));
+    }
+    for stream in 0..frame.streams {
+        if let Some(&register) = RESIDENTS.get(stream) {
+            code.emit(Instruction::with2(Code::Add_r64_rm64, register, step(stream)));
+        } else {
+            code.emit(Instruction::with2(Code::Mov_r64_rm64, SCRATCH, step(stream)));
+            code.emit(Instruction::with2(Code::Add_rm64_r64, cursor(stream), SCRATCH));
+        }
+    }
+    code.emit(Instruction::with1(Code::Dec_rm64, in_frame(Frame::ROWS)));
+    code.jump_back(Code::Jne_rel32_64, row);
+
+    if let Operand::Vector { bytes, .. } = alarm {
+        code.vector(Mnemonic::Vmovups, &[Operand::Memory { address: in_frame(Frame::ALARM), bytes }, alarm]);
+    }
+    code.emit(Ok(Instruction::with(Code::VEX_Vzeroupper)));
+    SAVED.iter().rev().for_each(|&register| code.emit(Instruction::with1(Code::Pop_r64, register)));
+    code.emit(Ok(Instruction::with(Code::Retnq)));
+    (code.bytes, frame)
+}

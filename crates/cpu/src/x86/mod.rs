@@ -1,0 +1,158 @@
+//! Machine code for x86-64. Another processor needs a module with these few items, and nothing else.
+//!
+//! A stage goes through `select` (which instructions), `registers` (where each value lives) and `encode` (bytes).
+//! The code loops over rows and over each row's vectors, and does the row's last, partial vector under a mask.
+
+mod encode;
+mod loops;
+mod registers;
+mod select;
+
+use std::fmt;
+
+use memmap2::{Mmap, MmapMut};
+use rollwave_expr::Fold;
+use rollwave_grid::Layout;
+use rollwave_stencil::plan::Kernel;
+use rollwave_stencil::{Error, Result};
+
+use crate::rows::{Cursor, Mode, Splat, Stream, Vector};
+
+/// A family of vector instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vectors {
+    /// Sixteen registers of 256 bits, with fused multiply-add.
+    Avx2,
+    /// Thirty-two registers of 512 bits.
+    Avx512,
+}
+
+impl Vectors {
+    /// Whether this processor has them.
+    pub fn is_supported(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::is_x86_feature_detected as has;
+            let wide = has!("avx512f") && has!("avx512vl") && has!("avx512dq");
+            has!("avx2") && has!("fma") && (self == Vectors::Avx2 || wide)
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        false
+    }
+}
+
+impl fmt::Display for Vectors {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Vectors::Avx2 { "AVX2" } else { "AVX-512" })
+    }
+}
+
+/// A window that slides over this gives any tail mask.
+static SET_THEN_CLEAR: [[u8; 64]; 2] = [[0xff; 64], [0; 64]];
+
+/// A stage, compiled.
+pub(crate) struct Function {
+    code: Mmap,
+    streams: Vec<Stream>,
+    splats: Vec<Splat>,
+    lanes: usize,
+    frame: Frame,
+}
+
+/// The memory through which a function is called: its counts, its alarm, its cursors, and room for spilled values.
+#[derive(Clone, Copy)]
+struct Frame {
+    streams: usize,
+    spills: usize,
+}
+
+impl Frame {
+    const ROWS: usize = 0;
+    const HAS_TAIL: usize = 8;
+    const ALARM: usize = size_of::<Vector>();
+    const CURSORS: usize = 2 * size_of::<Vector>();
+
+    fn cursor(stream: usize) -> usize {
+        Frame::CURSORS + stream * size_of::<Cursor>()
+    }
+
+    fn spill(self, slot: usize) -> usize {
+        Frame::cursor(self.streams).next_multiple_of(size_of::<Vector>()) + slot * size_of::<Vector>()
+    }
+}
+
+impl Function {
+    pub fn new(kernel: &Kernel, stage: usize, layouts: &[Layout], mode: Mode, vectors: Vectors) -> Result<Function> {
+        let selection = select::select(kernel, stage, layouts, mode, vectors);
+        let (bytes, frame) = loops::assemble(&selection, mode, vectors);
+        let executable = MmapMut::map_anon(bytes.len()).and_then(|mut map| {
+            map.copy_from_slice(&bytes);
+            map.make_exec()
+        });
+        let code = executable
+            .map_err(|error| Error::Backend(format!("cannot make memory executable for a kernel: {error}")))?;
+        let (streams, splats) = (selection.streams.into_iter().collect(), selection.splats.into_iter().collect());
+        Ok(Function { code, streams, splats, lanes: selection.lanes, frame })
+    }
+
+    /// The vectors that a call takes.
+    pub fn splats(&self) -> &[Splat] {
+        &self.splats
+    }
+
+    /// The cursor of a [`Stream::TailMask`] for rows of `width` points.
+    pub fn tail_mask(&self, width: usize, size: usize) -> Cursor {
+        Cursor { address: SET_THEN_CLEAR.as_ptr().expose_provenance() + 64 - width % self.lanes * size, step: 0 }
+    }
+
+    /// Computes `rows` rows of `width` points, at least one of each, and says whether a watched result was not finite.
+    ///
+    /// # Safety
+    /// The cursors must lead to memory that may be read, or for a result written, at those points and at the offsets
+    /// that the stage reads. Reads run on to the end of a whole vector.
+    pub unsafe fn call(
+        &self,
+        locate: impl Fn(&Stream) -> Cursor,
+        splats: &[Vector],
+        width: usize,
+        rows: usize,
+        frame: &mut Vec<Vector>,
+    ) -> bool {
+        let length = self.frame.spill(self.frame.spills) / size_of::<Vector>();
+        if frame.len() < length {
+            frame.resize(length, Vector::splat(0, 8));
+        }
+        frame[0].0[Frame::ROWS / 8] = rows as u64;
+        frame[0].0[Frame::HAS_TAIL / 8] = (width % self.lanes) as u64;
+        frame[1] = Vector::splat(0, 8);
+        let cursors: &mut [Cursor] = bytemuck::cast_slice_mut(&mut frame[2..]);
+        cursors.iter_mut().zip(&self.streams).for_each(|(cursor, stream)| *cursor = locate(stream));
+
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: `loops` writes a function of this type, with instructions that the backend checked for.
+        unsafe {
+            let entry: extern "sysv64" fn(*mut Vector, *const Vector, usize) = std::mem::transmute(self.code.as_ptr());
+            entry(frame.as_mut_ptr(), splats.as_ptr(), width - width % self.lanes);
+        }
+        frame[1].0 != [0; 8]
+    }
+}
+
+/// Makes the stores that went around the cache visible to other threads.
+pub(crate) fn publish_stores() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: Every x86-64 processor has SSE.
+    unsafe {
+        std::arch::x86_64::_mm_sfence();
+    }
+}
+
+/// [`Fold::piece`], on wide vectors.
+pub(crate) fn fold(fold: Fold, values: &[f64]) -> f64 {
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+    unsafe fn wide(fold: Fold, values: &[f64]) -> f64 {
+        fold.piece(values)
+    }
+    // SAFETY: The backend is only made on a processor with AVX2.
+    unsafe { wide(fold, values) }
+}

@@ -1,0 +1,302 @@
+//! Giving values their registers, as a stage's body is written out.
+//!
+//! When none is free, the value whose next use is furthest away leaves: for straight-line code that is close to the
+//! best there is. A value that came from memory is simply loaded again, and any other goes to the frame.
+
+use iced_x86::Mnemonic::{self, *};
+use iced_x86::{Code, Instruction, MemoryOperand};
+
+use super::encode::{Assembler, Operand};
+use super::loops::{self, SCRATCH, SPLATS, X, in_frame};
+use super::select::{Origin, Output, Selection};
+use super::{Frame, Vectors};
+use crate::rows::{Mode, Vector};
+
+/// Which lanes of a body's results are stored.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Whole,
+    Tail,
+    Single,
+}
+
+/// The first two spill slots serve gathers.
+const GATHER_SLOTS: usize = 2;
+
+struct Allocator<'a> {
+    selection: &'a Selection,
+    part: Part,
+    frame: &'a mut Frame,
+    code: &'a mut Assembler,
+    /// The moments at which each value is still to be used, the next one last.
+    uses: Vec<Vec<usize>>,
+    /// The value in each register.
+    holders: Vec<Option<usize>>,
+    /// The spill slot of each value that has one.
+    slots: Vec<Option<usize>>,
+    free_slots: Vec<usize>,
+    slots_made: usize,
+}
+
+/// Writes the body once.
+pub fn emit(selection: &Selection, part: Part, mode: Mode, frame: &mut Frame, code: &mut Assembler) {
+    let count = selection.values.len();
+    let taken_by = |output: &Output| {
+        let alarm = output.alarm.map(|alarm| alarm[usize::from(part != Part::Whole)]);
+        [Some(output.value), (part == Part::Tail).then_some(output.mask), alarm]
+    };
+    let mut uses = vec![Vec::new(); count];
+    for (number, output) in selection.outputs.iter().enumerate().rev() {
+        taken_by(output).into_iter().flatten().for_each(|value| uses[value].push(count + number));
+    }
+    for value in (0..count).rev() {
+        if !uses[value].is_empty() {
+            selection.values[value].operands.iter().for_each(|&operand| uses[operand].push(value));
+        }
+    }
+
+    let holders = vec![None; loops::alarm(code.vectors).1];
+    let (slots, free_slots) = (vec![None; count], Vec::new());
+    let mut this =
+        Allocator { selection, part, frame, code, uses, holders, slots, free_slots, slots_made: GATHER_SLOTS };
+    for value in 0..count {
+        if !this.uses[value].is_empty() {
+            this.define(value);
+        }
+    }
+    for output in &selection.outputs {
+        let [value, mask, alarm] = taken_by(output);
+        this.store(output, mask, alarm, mode);
+        this.release(&[value, mask, alarm].into_iter().flatten().collect::<Vec<_>>());
+    }
+    this.frame.spills = this.frame.spills.max(this.slots_made);
+}
+
+impl Allocator<'_> {
+    fn define(&mut self, value: usize) {
+        let (size, operands) = (self.selection.values[value].size, &self.selection.values[value].operands[..]);
+        let by_size = |narrow: Mnemonic, broad: Mnemonic| if size == 4 { narrow } else { broad };
+        match self.selection.values[value].origin {
+            Origin::Row { .. } | Origin::Fixed { .. } | Origin::Splat(_) => {}
+            Origin::Broadcast { stream } => {
+                let result = self.claim(value, &[]);
+                let element =
+                    Operand::Memory { address: MemoryOperand::with_base(loops::base(self.code, stream)), bytes: size };
+                let mnemonic = if self.part == Part::Single {
+                    by_size(Vmovss, Vmovsd)
+                } else {
+                    by_size(Vbroadcastss, Vbroadcastsd)
+                };
+                self.code.vector(mnemonic, &[result, element]);
+            }
+            Origin::Gather { stream } => self.gather(value, stream),
+            // A move to a smaller size reads the low part of its operand's register.
+            Origin::Compute(Vmovups, _) if self.bytes(value) < self.bytes(operands[0]) => {
+                let from = self.register_of(operands[0], &[]);
+                self.release(operands);
+                let result = self.claim(value, &[]);
+                self.code.vector(Vmovups, &[result, Operand::Vector { number: from, bytes: self.bytes(value) }]);
+            }
+            Origin::Compare(mnemonic, immediate) if self.code.vectors == Vectors::Avx512 => {
+                let sources = self.sources(mnemonic, Operand::Mask, operands, operands, immediate);
+                self.code.vector(mnemonic, &[&[Operand::Mask], &sources[..]].concat());
+                self.release(operands);
+                let result = self.claim(value, &[]);
+                self.code.vector(by_size(Vpmovm2d, Vpmovm2q), &[result, Operand::Mask]);
+            }
+            Origin::Compute(mnemonic, immediate) | Origin::Compare(mnemonic, immediate) => {
+                let sources = self.sources(mnemonic, self.vector(0, value), operands, operands, immediate);
+                // The result may take a dying operand's register, but a spill must not take its slot just yet.
+                let dying = operands.iter().filter(|&&operand| self.uses[operand][0] == value);
+                let number =
+                    dying.filter_map(|&operand| self.held_in(operand)).next().unwrap_or_else(|| self.vacancy(operands));
+                self.release(operands);
+                self.holders[number] = Some(value);
+                let result = self.vector(number, value);
+                self.code.vector(mnemonic, &[&[result], &sources[..]].concat());
+            }
+            Origin::Overwrite(mnemonic, immediate) => self.overwrite(value, mnemonic, operands, immediate),
+            Origin::Fused([form_132, form_213, form_231]) => {
+                let [a, b, c] = [operands[0], operands[1], operands[2]];
+                let forms = [(form_231, [c, a, b]), (form_231, [c, b, a]), (form_213, [a, b, c])];
+                let forms =
+                    forms.into_iter().chain([(form_213, [b, a, c]), (form_132, [a, c, b]), (form_132, [b, c, a])]);
+                let extra_moves = |&(_, [first, second, _]): &(Mnemonic, [usize; 3])| {
+                    let reusable = self.held_in(first).is_some() && self.uses[first][0] == value;
+                    usize::from(!reusable) + usize::from(self.held_in(second).is_none())
+                };
+                let (mnemonic, order) = forms.min_by_key(extra_moves).expect("there are six");
+                self.overwrite(value, mnemonic, &order, None);
+            }
+        }
+    }
+
+    /// An instruction whose first operand becomes its result.
+    fn overwrite(&mut self, value: usize, mnemonic: Mnemonic, operands: &[usize], immediate: Option<u8>) {
+        let first = operands[0];
+        let result = if self.uses[first][0] == value {
+            self.register_of(first, operands)
+        } else {
+            let number = self.vacancy(operands);
+            let from = self.anywhere(first);
+            self.code.vector(Vmovups, &[self.vector(number, first), from]);
+            self.holders[number] = Some(value);
+            number
+        };
+        let kept = [operands, &[value]].concat();
+        let sources = self.sources(mnemonic, self.vector(result, value), &operands[1..], &kept, immediate);
+        self.code.vector(mnemonic, &[&[self.vector(result, value)], &sources[..]].concat());
+        self.release(operands);
+        self.holders[result] = Some(value);
+    }
+
+    /// Operands for `values`. The last stays in memory if it is there, is not needed again, and may.
+    fn sources(
+        &mut self,
+        mnemonic: Mnemonic,
+        result: Operand,
+        values: &[usize],
+        kept: &[usize],
+        immediate: Option<u8>,
+    ) -> Vec<Operand> {
+        let (&last, others) = values.split_last().expect("an instruction has operands");
+        let mut sources: Vec<Operand> = others.iter().map(|&value| self.in_register(value, kept)).collect();
+        let in_memory = Operand::Memory { address: in_frame(0), bytes: self.bytes(last) };
+        let trial: Vec<Operand> = [result]
+            .into_iter()
+            .chain(sources.clone())
+            .chain([in_memory])
+            .chain(immediate.map(Operand::Immediate))
+            .collect();
+        let folds = self.uses[last].len() == 1 && self.code.accepts(mnemonic, &trial);
+        sources.push(if folds { self.anywhere(last) } else { self.in_register(last, kept) });
+        sources.extend(immediate.map(Operand::Immediate));
+        sources
+    }
+
+    /// The vector units' own gathers are no faster than this, and differ between the families.
+    fn gather(&mut self, value: usize, stream: usize) {
+        let (size, operands) = (self.selection.values[value].size, &self.selection.values[value].operands[..]);
+        let [indices, elements] = [0, 1].map(|slot| self.frame.spill(slot));
+        let from = self.in_register(operands[0], &[]);
+        self.code
+            .vector(Vmovups, &[Operand::Memory { address: in_frame(indices), bytes: self.bytes(operands[0]) }, from]);
+        self.release(operands);
+        let result = self.claim(value, &[]);
+
+        let (load, store, register) = match size {
+            4 => (Code::Mov_r32_rm32, Code::Mov_rm32_r32, iced_x86::Register::R8D),
+            _ => (Code::Mov_r64_rm64, Code::Mov_rm64_r64, SCRATCH),
+        };
+        let element = MemoryOperand::with_base_index_scale(loops::base(self.code, stream), SCRATCH, size as u32);
+        for lane in 0..self.selection.lanes {
+            self.code.emit(Instruction::with2(Code::Mov_r64_rm64, SCRATCH, in_frame(indices + 8 * lane)));
+            self.code.emit(Instruction::with2(load, register, element));
+            self.code.emit(Instruction::with2(store, in_frame(elements + size * lane), register));
+        }
+        self.code.vector(Vmovups, &[result, Operand::Memory { address: in_frame(elements), bytes: self.bytes(value) }]);
+    }
+
+    fn store(&mut self, output: &Output, mask: Option<usize>, alarm: Option<usize>, mode: Mode) {
+        if let (Some(alarm), (gathered @ Operand::Vector { bytes, .. }, _)) = (alarm, loops::alarm(self.code.vectors)) {
+            let number = self.register_of(alarm, &[]);
+            self.code.vector(Vorps, &[gathered, gathered, Operand::Vector { number, bytes }]);
+        }
+        let size = self.selection.values[output.value].size;
+        let by_size = |narrow: Mnemonic, broad: Mnemonic| if size == 4 { narrow } else { broad };
+        let value = self.in_register(output.value, &[]);
+        let mask = mask.map(|mask| self.in_register(mask, &[output.value]));
+        let place = self.row(output.stream, 0, output.value);
+        match (mask, self.code.vectors) {
+            (None, _) if self.part == Part::Single => self.code.vector(by_size(Vmovss, Vmovsd), &[place, value]),
+            (None, _) => self.code.vector(if mode.bypass_cache { Vmovntps } else { Vmovups }, &[place, value]),
+            (Some(mask), Vectors::Avx2) => self.code.vector(Vmaskmovps, &[place, mask, value]),
+            (Some(mask), Vectors::Avx512) => {
+                self.code.vector(Vpmovd2m, &[Operand::Mask, mask]);
+                self.code.masked(Vmovups, &[place, value]);
+            }
+        }
+    }
+
+    fn bytes(&self, value: usize) -> usize {
+        self.selection.values[value].size * self.selection.lanes
+    }
+
+    fn vector(&self, number: usize, value: usize) -> Operand {
+        Operand::Vector { number, bytes: self.bytes(value) }
+    }
+
+    fn row(&mut self, stream: usize, points: i64, value: usize) -> Operand {
+        let (base, size) = (loops::base(self.code, stream), self.selection.values[value].size);
+        let address = MemoryOperand::with_base_index_scale_displ_size(base, X, size as u32, points * size as i64, 1);
+        Operand::Memory { address, bytes: self.bytes(value) }
+    }
+
+    fn held_in(&self, value: usize) -> Option<usize> {
+        self.holders.iter().position(|&holder| holder == Some(value))
+    }
+
+    /// `value` where it is. An address is good until the next one is made.
+    fn anywhere(&mut self, value: usize) -> Operand {
+        let address = match (self.held_in(value), self.selection.values[value].origin) {
+            (Some(number), _) => return self.vector(number, value),
+            (_, Origin::Row { stream, points }) => return self.row(stream, points, value),
+            (_, Origin::Fixed { stream }) => MemoryOperand::with_base(loops::base(self.code, stream)),
+            (_, Origin::Splat(number)) => MemoryOperand::with_base_displ(SPLATS, (number * size_of::<Vector>()) as i64),
+            _ => in_frame(self.frame.spill(self.slots[value].expect("a value that left its register has a slot"))),
+        };
+        Operand::Memory { address, bytes: self.bytes(value) }
+    }
+
+    fn in_register(&mut self, value: usize, kept: &[usize]) -> Operand {
+        let number = self.register_of(value, kept);
+        self.vector(number, value)
+    }
+
+    /// Loads `value` if need be, without moving any of the `kept` values.
+    fn register_of(&mut self, value: usize, kept: &[usize]) -> usize {
+        self.held_in(value).unwrap_or_else(|| {
+            let number = self.vacancy(kept);
+            let from = self.anywhere(value);
+            self.code.vector(Vmovups, &[self.vector(number, value), from]);
+            self.holders[number] = Some(value);
+            number
+        })
+    }
+
+    fn claim(&mut self, value: usize, kept: &[usize]) -> Operand {
+        let number = self.vacancy(kept);
+        self.holders[number] = Some(value);
+        self.vector(number, value)
+    }
+
+    fn vacancy(&mut self, kept: &[usize]) -> usize {
+        if let Some(free) = self.holders.iter().position(Option::is_none) {
+            return free;
+        }
+        let held = self.holders.iter().flatten().copied().enumerate().filter(|(_, value)| !kept.contains(value));
+        let (number, value) = held.max_by_key(|&(_, value)| self.uses[value].last()).expect("there are more than four");
+        let from_memory =
+            matches!(self.selection.values[value].origin, Origin::Row { .. } | Origin::Fixed { .. } | Origin::Splat(_));
+        if !from_memory && self.slots[value].is_none() {
+            let slot = self.free_slots.pop().unwrap_or(self.slots_made);
+            self.slots_made = self.slots_made.max(slot + 1);
+            self.slots[value] = Some(slot);
+            let place = Operand::Memory { address: in_frame(self.frame.spill(slot)), bytes: self.bytes(value) };
+            self.code.vector(Vmovups, &[place, self.vector(number, value)]);
+        }
+        self.holders[number] = None;
+        number
+    }
+
+    /// Ticks off a use of each of `values`, and frees what those that are done with held.
+    fn release(&mut self, values: &[usize]) {
+        for &value in values {
+            self.uses[value].pop();
+            if self.uses[value].is_empty() {
+                self.holders.iter_mut().filter(|holder| **holder == Some(value)).for_each(|holder| *holder = None);
+                self.free_slots.extend(self.slots[value].take());
+            }
+        }
+    }
+}

@@ -1,0 +1,307 @@
+//! Choosing the instructions for a stage. Each value is made once, and has no register yet.
+//!
+//! All values have the same number of lanes, so where a stage has both, 32-bit values fill half a vector. A condition
+//! is a vector whose lanes are all ones or all zeros.
+
+use iced_x86::Mnemonic::{self, *};
+use indexmap::IndexSet;
+use rollwave_expr::graph::Access;
+use rollwave_expr::{Op, Type};
+use rollwave_grid::{Axis, Index, Layout};
+use rollwave_stencil::plan::{Instruction, Kernel, Sink, Step};
+
+use super::Vectors;
+use crate::rows::{Mode, Splat, Stream};
+
+/// A stage, as instructions.
+pub struct Selection {
+    pub lanes: usize,
+    pub values: Vec<Value>,
+    pub streams: IndexSet<Stream>,
+    pub splats: IndexSet<Splat>,
+    pub outputs: Vec<Output>,
+    vectors: Vectors,
+}
+
+pub struct Value {
+    pub origin: Origin,
+    pub operands: Vec<usize>,
+    /// The bytes of one lane.
+    pub size: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Origin {
+    /// It is in memory, at this many points from the current one.
+    Row {
+        stream: usize,
+        points: i64,
+    },
+    /// It is in memory, whatever the current point.
+    Fixed {
+        stream: usize,
+    },
+    Splat(usize),
+    /// One element of a stream, in all lanes.
+    Broadcast {
+        stream: usize,
+    },
+    /// Elements of a stream, by the 64-bit indices in the operand.
+    Gather {
+        stream: usize,
+    },
+    Compute(Mnemonic, Option<u8>),
+    /// The first operand is overwritten with the result.
+    Overwrite(Mnemonic, Option<u8>),
+    /// A multiply-add, in its 132, 213 and 231 forms.
+    Fused([Mnemonic; 3]),
+    Compare(Mnemonic, Option<u8>),
+}
+
+pub struct Output {
+    pub value: usize,
+    pub stream: usize,
+    /// The tail mask of its size.
+    pub mask: usize,
+    /// If it is watched: zero where it is finite, and the same under the tail mask.
+    pub alarm: Option<[usize; 2]>,
+}
+
+pub fn select(kernel: &Kernel, number: usize, layouts: &[Layout], mode: Mode, vectors: Vectors) -> Selection {
+    let stage = &kernel.stages[number];
+    let varying = |step: &&Step| !matches!(step.instruction, Instruction::Uniform(_));
+    let widest =
+        stage.code.iter().filter(varying).map(|step| step.ty).chain(stage.output_types()).map(Type::bytes).max();
+    let bytes = if mode.single {
+        16
+    } else if vectors == Vectors::Avx2 {
+        32
+    } else {
+        64
+    };
+    let (values, streams, splats, outputs) = Default::default();
+    let mut this = Selection { lanes: bytes / widest.unwrap_or(8), values, streams, splats, outputs, vectors };
+
+    let mut made: Vec<usize> = Vec::new();
+    for step in &stage.code {
+        let size = step.ty.bytes();
+        let value = match &step.instruction {
+            Instruction::Uniform(step) => this.splat(Splat::Uniform(*step), size),
+            Instruction::Shared { number, offset } => {
+                let stream = this.stream(Stream::Ring { number: *number, offset: [0, offset[1], offset[2]] });
+                this.push(Origin::Row { stream, points: offset[0] }, [], size)
+            }
+            Instruction::Load { buffer, access, offset } => {
+                let stream = this.stream(row_of(*buffer, &layouts[*buffer], access, *offset, size));
+                let moves = access.axes().contains(Axis::X);
+                this.push(
+                    if moves { Origin::Row { stream, points: offset[0] } } else { Origin::Broadcast { stream } },
+                    [],
+                    size,
+                )
+            }
+            Instruction::Gather(buffer) => {
+                this.gather(*buffer, &layouts[*buffer], step.operands.iter().map(|&at| made[at]), size)
+            }
+            Instruction::Apply(Op::MulAdd) => {
+                let negated = |at: usize| stage.code[at].instruction == Instruction::Apply(Op::Neg);
+                let [a, b, c] = [0, 1, 2].map(|operand| step.operands[operand]);
+                let bare = [a, b, c].map(|at| made[if negated(at) { stage.code[at].operands[0] } else { at }]);
+                this.push(Origin::Fused(fused(negated(a) != negated(b), negated(c), size)), bare, size)
+            }
+            Instruction::Apply(op) => {
+                let operands: Vec<usize> = step.operands.iter().map(|&at| made[at]).collect();
+                this.apply(*op, stage.code[step.operands[step.operands.len() - 1]].ty, &operands)
+            }
+            Instruction::Constant(_) | Instruction::Scalar(_) => unreachable!("only uniform code has these"),
+        };
+        made.push(value);
+    }
+
+    let first_ring = kernel.stages[..number].iter().map(|earlier| earlier.outputs.len()).sum::<usize>();
+    for (output, &step) in stage.outputs.iter().enumerate() {
+        let (ty, size) = (stage.code[step].ty, stage.code[step].ty.bytes());
+        let stream = this.stream(match &kernel.sink {
+            Sink::Fields { targets, .. } if number + 1 == kernel.stages.len() => {
+                let target = &targets[output];
+                row_of(target.buffer, &layouts[target.buffer], &target.access, [0; 3], size)
+            }
+            _ => Stream::Ring { number: first_ring + output, offset: [0; 3] },
+        });
+        // A plain copy must be loaded before another output overwrites its source.
+        let copied = matches!(this.values[made[step]].origin, Origin::Row { .. });
+        let value = if copied { this.compute(Vmovups, [made[step]]) } else { made[step] };
+        let masks = this.stream(Stream::TailMask(size));
+        let mask = this.push(Origin::Fixed { stream: masks }, [], size);
+        let alarm = (mode.watch && ty.is_float()).then(|| {
+            let zero_if_finite = this.apply(Op::Sub, ty, &[value, value]);
+            [zero_if_finite, this.compute(Vandps, [zero_if_finite, mask])]
+        });
+        this.outputs.push(Output { value, stream, mask, alarm });
+    }
+    this
+}
+
+/// The row that `access` reaches at `offset`. Where it moves along x, the offset along x is left to the instruction.
+fn row_of(buffer: usize, layout: &Layout, access: &Access, offset: Index, size: usize) -> Stream {
+    let start =
+        (layout.element([0; 3]) as i64 + layout.distance(access.index([0, offset[1], offset[2]]))) * size as i64;
+    Stream::Field { buffer, start, strides: access.axes().keep(layout.strides()).map(|stride| (stride * size) as i64) }
+}
+
+fn fused(negate_product: bool, negate_addend: bool, size: usize) -> [Mnemonic; 3] {
+    let forms = match (negate_product, negate_addend) {
+        (false, false) => [[Vfmadd132ps, Vfmadd213ps, Vfmadd231ps], [Vfmadd132pd, Vfmadd213pd, Vfmadd231pd]],
+        (false, true) => [[Vfmsub132ps, Vfmsub213ps, Vfmsub231ps], [Vfmsub132pd, Vfmsub213pd, Vfmsub231pd]],
+        (true, false) => [[Vfnmadd132ps, Vfnmadd213ps, Vfnmadd231ps], [Vfnmadd132pd, Vfnmadd213pd, Vfnmadd231pd]],
+        (true, true) => [[Vfnmsub132ps, Vfnmsub213ps, Vfnmsub231ps], [Vfnmsub132pd, Vfnmsub213pd, Vfnmsub231pd]],
+    };
+    forms[size / 8]
+}
+
+impl Selection {
+    fn push(&mut self, origin: Origin, operands: impl AsRef<[usize]>, size: usize) -> usize {
+        self.values.push(Value { origin, operands: operands.as_ref().to_vec(), size });
+        self.values.len() - 1
+    }
+
+    fn stream(&mut self, stream: Stream) -> usize {
+        self.streams.insert_full(stream).0
+    }
+
+    fn splat(&mut self, splat: Splat, size: usize) -> usize {
+        let number = self.splats.insert_full(splat).0;
+        self.push(Origin::Splat(number), [], size)
+    }
+
+    fn constant(&mut self, bits: u64, size: usize) -> usize {
+        self.splat(Splat::Constant(bits & (u64::MAX >> (64 - 8 * size)), size), size)
+    }
+
+    /// An instruction whose result has the size of its first operand.
+    fn compute<const N: usize>(&mut self, mnemonic: Mnemonic, operands: [usize; N]) -> usize {
+        self.push(Origin::Compute(mnemonic, None), operands, self.values[operands[0]].size)
+    }
+
+    fn with_immediate(&mut self, mnemonic: Mnemonic, operand: usize, immediate: u8) -> usize {
+        self.push(Origin::Compute(mnemonic, Some(immediate)), [operand], self.values[operand].size)
+    }
+
+    fn with_constant(&mut self, mnemonic: Mnemonic, operand: usize, bits: u64) -> usize {
+        let constant = self.constant(bits, self.values[operand].size);
+        self.compute(mnemonic, [operand, constant])
+    }
+
+    /// `op` on operands of which the last has the type `ty`.
+    fn apply(&mut self, op: Op, ty: Type, operands: &[usize]) -> usize {
+        let (a, b) = (operands[0], operands[operands.len().min(2) - 1]);
+        let size = self.values[operands[operands.len() - 1]].size;
+        let (sign, wide) = (1 << (8 * size - 1), self.vectors == Vectors::Avx512);
+        let by_size = |narrow: Mnemonic, broad: Mnemonic| if size == 4 { narrow } else { broad };
+        let rounding = if wide { by_size(Vrndscaleps, Vrndscalepd) } else { by_size(Vroundps, Vroundpd) };
+        match (op, ty.is_float()) {
+            (Op::Add, true) => self.compute(by_size(Vaddps, Vaddpd), [a, b]),
+            (Op::Sub, true) => self.compute(by_size(Vsubps, Vsubpd), [a, b]),
+            (Op::Mul, true) => self.compute(by_size(Vmulps, Vmulpd), [a, b]),
+            (Op::Div, _) => self.compute(by_size(Vdivps, Vdivpd), [a, b]),
+            (Op::Min, _) => self.compute(by_size(Vminps, Vminpd), [a, b]),
+            (Op::Max, _) => self.compute(by_size(Vmaxps, Vmaxpd), [a, b]),
+            (Op::Sqrt, _) => self.compute(by_size(Vsqrtps, Vsqrtpd), [a]),
+            (Op::Neg, _) => self.with_constant(Vxorps, a, sign),
+            (Op::Abs, _) => self.with_constant(Vandps, a, !sign),
+            (Op::Round, _) => self.with_immediate(rounding, a, 0b1000),
+            (Op::Floor, _) => self.with_immediate(rounding, a, 0b1001),
+            (Op::Equal, true) => self.push(Origin::Compare(by_size(Vcmpps, Vcmppd), Some(0)), [a, b], size),
+            (Op::Less, true) => self.push(Origin::Compare(by_size(Vcmpps, Vcmppd), Some(1)), [a, b], size),
+            (Op::LessOrEqual, true) => self.push(Origin::Compare(by_size(Vcmpps, Vcmppd), Some(2)), [a, b], size),
+            (Op::Convert, true) => self.push(Origin::Compute(by_size(Vcvtps2pd, Vcvtpd2ps), None), [a], 12 - size),
+
+            (Op::Add, false) => self.compute(by_size(Vpaddd, Vpaddq), [a, b]),
+            (Op::Sub, false) => self.compute(by_size(Vpsubd, Vpsubq), [a, b]),
+            (Op::Mul, false) if size == 4 => self.compute(Vpmulld, [a, b]),
+            (Op::Mul, false) => self.multiply_64(a, b),
+            (Op::ShiftLeft(bits), _) => self.with_immediate(by_size(Vpslld, Vpsllq), a, bits),
+            (Op::ShiftRight(bits), _) => self.with_immediate(by_size(Vpsrld, Vpsrlq), a, bits),
+            (Op::Equal, false) => self.push(Origin::Compare(by_size(Vpcmpeqd, Vpcmpeqq), None), [a, b], size),
+            (Op::Less, false) => {
+                let signed = [b, a].map(|unsigned| self.with_constant(Vxorps, unsigned, sign));
+                self.push(Origin::Compare(by_size(Vpcmpgtd, Vpcmpgtq), None), signed, size)
+            }
+            (Op::LessOrEqual, false) => {
+                let greater = self.apply(Op::Less, ty, &[b, a]);
+                self.with_constant(Vxorps, greater, u64::MAX)
+            }
+            (Op::Convert, false) if size == 4 => self.push(Origin::Compute(Vpmovzxdq, None), [a], 8),
+            (Op::Convert, false) => self.narrow(a),
+
+            (Op::Reinterpret, _) => a,
+            (Op::Not, _) => self.with_constant(Vxorps, a, u64::MAX),
+            (Op::And | Op::Or | Op::Xor, _) => {
+                let size = if matches!(self.values[b].origin, Origin::Splat(_)) { self.values[a].size } else { size };
+                let both = [a, b].map(|operand| self.resize_mask(operand, size));
+                self.compute(
+                    if op == Op::And {
+                        Vandps
+                    } else if op == Op::Or {
+                        Vorps
+                    } else {
+                        Vxorps
+                    },
+                    both,
+                )
+            }
+            (Op::Select, _) => {
+                let [mask, yes, no] = [0, 1, 2].map(|operand| self.resize_mask(operands[operand], size));
+                match self.vectors {
+                    Vectors::Avx2 => self.compute(Vblendvps, [no, yes, mask]),
+                    Vectors::Avx512 => self.push(Origin::Overwrite(Vpternlogd, Some(0xca)), [mask, yes, no], size),
+                }
+            }
+            (Op::MulAdd, _) => unreachable!("it is selected together with its negations"),
+        }
+    }
+
+    fn resize_mask(&mut self, mask: usize, size: usize) -> usize {
+        match self.values[mask] {
+            Value { size: own, .. } if own == size => mask,
+            Value { origin: origin @ Origin::Splat(_), .. } => self.push(origin, [], size),
+            _ if size == 8 => self.push(Origin::Compute(Vpmovsxdq, None), [mask], 8),
+            _ => self.narrow(mask),
+        }
+    }
+
+    /// The low half of each 64-bit lane.
+    fn narrow(&mut self, value: usize) -> usize {
+        if self.vectors == Vectors::Avx512 {
+            return self.push(Origin::Compute(Vpmovqd, None), [value], 4);
+        }
+        let mut packed = self.with_immediate(Vpshufd, value, 0b1000);
+        if self.lanes > 2 {
+            packed = self.with_immediate(Vpermq, packed, 0b1000);
+        }
+        self.push(Origin::Compute(Vmovups, None), [packed], 4)
+    }
+
+    /// From three products of 32-bit halves.
+    fn multiply_64(&mut self, a: usize, b: usize) -> usize {
+        let crossed = [(a, b), (b, a)].map(|(one, other)| {
+            let high = self.with_immediate(Vpsrlq, one, 32);
+            self.compute(Vpmuludq, [high, other])
+        });
+        let crossed = self.compute(Vpaddq, crossed);
+        let parts = [self.with_immediate(Vpsllq, crossed, 32), self.compute(Vpmuludq, [a, b])];
+        self.compute(Vpaddq, parts)
+    }
+
+    fn gather(&mut self, buffer: usize, layout: &Layout, indices: impl Iterator<Item = usize>, size: usize) -> usize {
+        let mut element = self.constant(layout.element([0; 3]) as u64, 8);
+        for (axis, index) in layout.axes().iter().zip(indices) {
+            let (index, stride) =
+                (self.apply(Op::Convert, Type::U32, &[index]), self.constant(layout.strides()[axis] as u64, 8));
+            let distance = self.multiply_64(index, stride);
+            element = self.compute(Vpaddq, [distance, element]);
+        }
+        let stream = self.stream(Stream::Field { buffer, start: 0, strides: [0; 3] });
+        self.push(Origin::Gather { stream }, [element], size)
+    }
+}

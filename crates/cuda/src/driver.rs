@@ -1,0 +1,99 @@
+//! What runs CUDA source: a GPU, or in tests the host.
+
+use rollwave_stencil::{Buffer, Error, Memory, Result};
+
+/// Something that compiles and launches CUDA source.
+pub trait Driver: Memory {
+    /// The device, in words.
+    fn device(&self) -> String;
+
+    /// What kernels are shaped to. By default, those of an H100.
+    fn limits(&self) -> Limits {
+        Limits { shared_bytes: 227 << 10, multiprocessors: 132 }
+    }
+
+    /// Where a buffer is, as a kernel sees it.
+    fn address(&mut self, buffer: Buffer) -> u64;
+
+    /// Compiles `sources` into the modules from number `first` on. If that is 0, no earlier batch will come again.
+    fn load(&mut self, first: usize, sources: &[String]) -> Result<()>;
+
+    /// Queues `calls`, which are the same whenever `batch` is.
+    fn run(&mut self, batch: usize, calls: &[Call]) -> Result<()>;
+}
+
+/// The size of a device.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The most shared memory that a block can have.
+    pub shared_bytes: usize,
+    /// The number of multiprocessors.
+    pub multiprocessors: usize,
+}
+
+/// One launch of a kernel.
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// The number of the module.
+    pub module: usize,
+    /// The function in it.
+    pub entry: &'static str,
+    /// The blocks along x, y and z.
+    pub blocks: [u32; 3],
+    /// The threads of a block, all along x.
+    pub threads: u32,
+    /// The dynamic shared memory of a block.
+    pub shared_bytes: u32,
+    /// The kernel's one parameter, a `Launch` of `common.cuh`.
+    pub arguments: Vec<u64>,
+}
+
+pub(crate) struct Absent;
+
+fn absent<T>() -> Result<T> {
+    Err(Error::Backend("this backend only prints kernels, and has no GPU to run them on".into()))
+}
+
+impl Driver for Absent {
+    fn device(&self) -> String {
+        "no device".into()
+    }
+
+    fn address(&mut self, _: Buffer) -> u64 {
+        0
+    }
+
+    fn load(&mut self, _: usize, _: &[String]) -> Result<()> {
+        absent()
+    }
+
+    fn run(&mut self, _: usize, _: &[Call]) -> Result<()> {
+        absent()
+    }
+}
+
+impl Memory for Absent {
+    fn available(&self) -> Result<u64> {
+        absent()
+    }
+
+    fn is_host(&self) -> bool {
+        false
+    }
+
+    fn allocate(&mut self, _: usize) -> Result<Buffer> {
+        absent()
+    }
+
+    fn free_all(&mut self) -> Result<()> {
+        absent()
+    }
+
+    fn upload(&mut self, _: Buffer, _: usize, _: &[u8]) -> Result<()> {
+        absent()
+    }
+
+    fn download(&mut self, _: Buffer, _: &mut [u8]) -> Result<()> {
+        absent()
+    }
+}

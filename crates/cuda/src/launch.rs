@@ -1,0 +1,42 @@
+//! The calls that run a kernel over its region.
+
+use std::iter::successors;
+
+use rollwave_expr::Fold;
+use rollwave_grid::{Axis, Region};
+use rollwave_stencil::plan::Kernel;
+
+use crate::Call;
+use crate::shape::{Shape, Skeleton};
+
+/// CUDA's limit on the blocks of a launch along x, y and z.
+const MAX_BLOCKS: [usize; 3] = [i32::MAX as usize, 65535, 65535];
+
+/// `addresses` are those of the scalars and then of the kernel's buffers.
+pub fn calls(module: usize, kernel: &Kernel, shape: &Shape, addresses: &[u64]) -> Vec<Call> {
+    let region = kernel.region;
+    let call = |entry, blocks: [usize; 3], first: [i64; 3], pass: i64| {
+        let words = [&region.start[..], &region.end.map(|end| end - 1), &first, &[pass]].concat();
+        let pairs = words.chunks(2).map(|pair| u64::from(pair[0] as u32) | u64::from(pair[1] as u32) << 32);
+        let arguments =
+            [addresses[0]].into_iter().chain(pairs).chain(addresses[1..].iter().copied()).chain([0]).collect();
+        let (threads, shared_bytes) = (shape.threads as u32, shape.shared_bytes() as u32);
+        Call { module, entry, blocks: blocks.map(|count| count as u32), threads, shared_bytes, arguments }
+    };
+
+    if let Skeleton::Reduce = shape.skeleton {
+        let fewer = |&pieces: &usize| (pieces > 1).then(|| pieces.div_ceil(Fold::PIECE));
+        let folds = successors(Some(kernel.pieces().div_ceil(Fold::PIECE)), fewer).map(|pieces| ("fold", pieces));
+        let passes = [("run", kernel.pieces())].into_iter().chain(folds).zip(0..);
+        return passes
+            .map(|((entry, pieces), pass)| call(entry, [pieces.div_ceil(shape.threads / 32), 1, 1], [0; 3], pass))
+            .collect();
+    }
+
+    let aligned = region.start[Axis::X] - region.start[Axis::X].rem_euclid(shape.alignment() as i64);
+    let covered: Region = region.with(Axis::X, aligned..region.end[Axis::X]);
+    let parts = covered.tiles(Axis::ALL.map(|axis| MAX_BLOCKS[axis].saturating_mul(shape.tile[axis])));
+    parts
+        .map(|part| call("run", Axis::ALL.map(|axis| part.size()[axis].div_ceil(shape.tile[axis])), part.start, 0))
+        .collect()
+}

@@ -1,0 +1,152 @@
+//! Straight-line code as C++, one statement a step.
+
+use std::fmt::{self, Write};
+
+use itertools::Itertools;
+use rollwave_expr::graph::Access;
+use rollwave_expr::{Op, Type};
+use rollwave_stencil::plan::{Instruction, Sink, Step};
+
+use super::{Printer, type_name};
+use crate::shape::Origin;
+
+impl Printer<'_> {
+    pub(super) fn uniform_code(&mut self) -> fmt::Result {
+        let (code, guard) = (&self.kernel.uniforms, self.kernel.guard);
+        writeln!(self.text, "\nINLINE bool is_due(const Arguments& arguments) {{")?;
+        let names = self.statements(&code[..=guard], "arguments")?;
+        writeln!(self.text, "  return {};\n}}\n", names[guard])?;
+
+        if let Sink::Scalars(stores) = &self.kernel.sink {
+            writeln!(self.text, "INLINE void update_scalars(const Arguments& arguments) {{")?;
+            let names = self.statements(code, "arguments")?;
+            for &(step, slot) in stores {
+                writeln!(self.text, "  arguments.scalars[{slot}] = to_slot({});", names[step])?;
+            }
+            return writeln!(self.text, "}}");
+        }
+
+        let taken = self.kernel.stages.iter().flat_map(|stage| &stage.code).filter_map(|step| match step.instruction {
+            Instruction::Uniform(step) if literal(&code[step]).is_none() => Some(step),
+            _ => None,
+        });
+        let taken = taken.unique().collect_vec();
+        let members = taken.iter().map(|&step| format!(" {} v{step};", type_name(code[step].ty))).join("");
+        writeln!(
+            self.text,
+            "struct Uniforms {{{members} }};\n\nINLINE Uniforms uniforms(const Arguments& arguments) {{"
+        )?;
+        let names = self.statements(code, "arguments")?;
+        writeln!(self.text, "  return {{{}}};\n}}", taken.iter().map(|&step| &names[step]).join(", "))
+    }
+
+    pub(super) fn stage(&mut self, number: usize) -> fmt::Result {
+        let stages = &self.kernel.stages;
+        writeln!(
+            self.text,
+            "\ntemplate <class Point>\nINLINE void stage(Number<{number}>, const Uniforms& u, Point& p) {{"
+        )?;
+        let names = self.statements(&stages[number].code, "p.arguments")?;
+        let shared_before: usize = stages[..number].iter().map(|stage| stage.outputs.len()).sum();
+        for (output, &step) in stages[number].outputs.iter().enumerate() {
+            let call = match &self.kernel.sink {
+                Sink::Fields { targets, .. } if number + 1 == stages.len() => {
+                    format!("store<{output}, {}>", self.way(targets[output].buffer, &targets[output].access))
+                }
+                _ => format!("share<{}>", shared_before + output),
+            };
+            writeln!(self.text, "  p.template {call}({});", names[step])?;
+        }
+        writeln!(self.text, "}}")
+    }
+
+    /// Prints `code`, and returns what each step is called.
+    fn statements(&mut self, code: &[Step], arguments: &str) -> Result<Vec<String>, fmt::Error> {
+        let mut names: Vec<String> = Vec::new();
+        for step in code {
+            let (ty, operands) =
+                (type_name(step.ty), step.operands.iter().map(|&operand| &names[operand][..]).collect_vec());
+            let value = match &step.instruction {
+                Instruction::Constant(_) => {
+                    names.extend(literal(step));
+                    continue;
+                }
+                Instruction::Uniform(number) => {
+                    names.push(literal(&self.kernel.uniforms[*number]).unwrap_or_else(|| format!("u.v{number}")));
+                    continue;
+                }
+                Instruction::Scalar(slot) => format!("reinterpret<{ty}>(arguments.scalars[{slot}])"),
+                Instruction::Shared { number, offset } => {
+                    format!("p.template read<{number}, {}>()", offset.iter().join(", "))
+                }
+                Instruction::Load { buffer, access, .. } if access.axes().is_empty() => {
+                    format!("{}::load({arguments}, {{}})", self.way(*buffer, access))
+                }
+                Instruction::Load { buffer, access, offset } => {
+                    let held = self.shape.held.iter().position(|held| held.origin == Origin::Buffer(*buffer));
+                    match held.filter(|_| access.axes() == self.kernel.axes()) {
+                        Some(number) => format!("p.template read<{number}, {}>()", offset.iter().join(", ")),
+                        None => {
+                            format!("p.template load<{}, {}>()", self.way(*buffer, access), offset.iter().join(", "))
+                        }
+                    }
+                }
+                Instruction::Gather(buffer) => {
+                    let (field, mut indices) = (&self.kernel.fields[*buffer], ["0"; 3]);
+                    field.axes().iter().zip(operands).for_each(|(axis, index)| indices[axis] = index);
+                    format!("{}::gather({arguments}, {})", self.way(*buffer, &Access::here(field)), indices.join(", "))
+                }
+                Instruction::Apply(op) => operation(*op, step.ty, &operands),
+            };
+            writeln!(self.text, "  const {ty} v{} = {value};", names.len())?;
+            names.push(format!("v{}", names.len()));
+        }
+        Ok(names)
+    }
+}
+
+fn literal(step: &Step) -> Option<String> {
+    let Instruction::Constant(bits) = step.instruction else { return None };
+    let value = step.ty.decode(bits);
+    let text = match step.ty {
+        Type::Bool => (bits != 0).to_string(),
+        Type::U32 => format!("{bits:#x}u"),
+        Type::U64 => format!("{bits:#x}ull"),
+        Type::F32 if (value as f32).is_normal() || value == 0.0 => format!("{:?}f", value as f32),
+        Type::F32 => format!("reinterpret<float>({bits:#x}u)"),
+        _ if value.is_normal() || value == 0.0 => format!("{value:?}"),
+        _ => format!("reinterpret<double>({bits:#x}ull)"),
+    };
+    Some(if text.starts_with('-') { format!("({text})") } else { text })
+}
+
+fn operation(op: Op, result: Type, operands: &[&str]) -> String {
+    let [a, b, c] = [0, 1, 2].map(|number| operands.get(number).copied().unwrap_or_default());
+    match op {
+        Op::Add => format!("{a} + {b}"),
+        Op::Sub => format!("{a} - {b}"),
+        Op::Mul => format!("{a} * {b}"),
+        Op::Div => format!("{a} / {b}"),
+        Op::MulAdd => format!("fma({a}, {b}, {c})"),
+        Op::Neg => format!("-{a}"),
+        Op::Abs => format!("fabs({a})"),
+        Op::Sqrt => format!("sqrt({a})"),
+        Op::Floor => format!("floor({a})"),
+        Op::Round => format!("rint({a})"),
+        Op::Min => format!("{a} < {b} ? {a} : {b}"),
+        Op::Max => format!("{a} > {b} ? {a} : {b}"),
+        Op::Less => format!("{a} < {b}"),
+        Op::LessOrEqual => format!("{a} <= {b}"),
+        Op::Equal => format!("{a} == {b}"),
+        Op::And => format!("{a} & {b}"),
+        Op::Or => format!("{a} | {b}"),
+        Op::Xor => format!("{a} ^ {b}"),
+        Op::Not if result == Type::Bool => format!("!{a}"),
+        Op::Not => format!("~{a}"),
+        Op::ShiftLeft(bits) => format!("{a} << {bits}"),
+        Op::ShiftRight(bits) => format!("{a} >> {bits}"),
+        Op::Select => format!("{a} ? {b} : {c}"),
+        Op::Convert => format!("{}({a})", type_name(result)),
+        Op::Reinterpret => format!("reinterpret<{}>({a})", type_name(result)),
+    }
+}

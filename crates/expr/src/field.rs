@@ -1,0 +1,158 @@
+//! Named values that a simulation stores.
+
+use std::fmt;
+use std::ops::Deref;
+
+use rollwave_grid::{Axes, Axis, Grid, Location, Region};
+
+use crate::expr::Kind;
+use crate::geometry::Profile;
+use crate::{Expr, ExprError, Type, max, min};
+
+/// Stored values with a name: one for each point of a grid, or of some of its axes, or a single scalar.
+///
+/// A field is an [`Expr`] that reads itself. Two fields with the same name, type and points are the same field.
+/// Most come from [`OnGrid`](crate::OnGrid).
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Field(pub(crate) Expr);
+
+#[derive(Clone, Hash)]
+pub(crate) struct Definition {
+    name: String,
+    grid: Option<Grid>,
+    axes: Axes,
+    location: Location,
+    table: Option<Profile>,
+}
+
+/// The simulated time. Within a step, it is the time of the stage.
+pub fn time() -> Field {
+    Field::scalar("(time)")
+}
+
+/// The size of the current step.
+pub fn time_step() -> Field {
+    Field::scalar("(time step)")
+}
+
+/// The number of steps that are complete.
+pub fn step() -> Field {
+    Field::scalar("(step)")
+}
+
+impl Field {
+    /// A field at `location` that spans only `axes`: a profile, for instance, or the values on a side.
+    pub fn new(name: impl Into<String>, grid: &Grid, location: Location, axes: Axes) -> Field {
+        let axes: Axes = grid.axes().filter(|&axis| axes.contains(axis)).collect();
+        let grid = (!axes.is_empty()).then(|| grid.clone());
+        let location = Location(axes.keep(location.0));
+        Field::define(Definition { name: name.into(), grid, axes, location, table: None }, Type::Real)
+    }
+
+    /// One `f64`, which can change during a run without any kernel being compiled again.
+    pub fn scalar(name: impl Into<String>) -> Field {
+        let name = name.into();
+        Field::define(
+            Definition { name, grid: None, axes: Axes::NONE, location: Location::CENTRE, table: None },
+            Type::F64,
+        )
+    }
+
+    pub(crate) fn tabulating(profile: &Profile, location: Location) -> Field {
+        let field = Field::new(format!("({})", profile.name), &profile.grid, location, profile.axis.into());
+        Field::define(Definition { table: Some(profile.clone()), ..field.definition().clone() }, Type::F64)
+    }
+
+    fn define(definition: Definition, ty: Type) -> Field {
+        let (grid, axes) = (definition.grid.clone(), definition.axes);
+        let location = axes.keep(definition.location.0.map(Some));
+        Field(Expr::leaf(Kind::Read(definition), ty, grid, axes, location))
+    }
+
+    fn definition(&self) -> &Definition {
+        match &self.node.kind {
+            Kind::Read(definition) => definition,
+            _ => unreachable!("a field reads itself"),
+        }
+    }
+
+    /// A field like this one that stores another type. A condition is stored as a `U32` that is 0 or 1.
+    pub fn with_type(&self, ty: Type) -> Field {
+        Field::define(self.definition().clone(), if ty == Type::Bool { Type::U32 } else { ty })
+    }
+
+    /// Another field with the same type and points, named for its `role`: `u (start)`.
+    pub fn companion(&self, role: &str) -> Field {
+        let name = format!("{} ({role})", self.name());
+        Field::define(Definition { name, table: None, ..self.definition().clone() }, self.value_type())
+    }
+
+    /// The name.
+    pub fn name(&self) -> &str {
+        &self.definition().name
+    }
+
+    /// Whether this is a single value.
+    pub fn is_scalar(&self) -> bool {
+        self.axes().is_empty()
+    }
+
+    /// The field's points, without ghosts.
+    pub fn points(&self) -> Region {
+        self.grid().map_or(Region::ORIGIN, |grid| grid.points(self.location(), self.axes()))
+    }
+
+    /// For a table of the grid's geometry, which never changes and has values at ghost points too: its axis, and
+    /// its value by index.
+    pub fn table(&self) -> Option<(Axis, impl Fn(i64) -> f64 + Sync + '_)> {
+        let profile = self.definition().table.as_ref()?;
+        let stagger = self.location().along(profile.axis);
+        Some((profile.axis, move |index| profile.at(stagger.place(index))))
+    }
+
+    /// The value at a point that is computed: one index for each axis that the field spans, from x on.
+    ///
+    /// Indices are rounded down and kept within the field. They may come from another grid.
+    pub fn gather(&self, indices: impl IntoIterator<Item = impl Into<Expr>>) -> Expr {
+        let indices: Vec<Expr> = indices.into_iter().map(Into::into).collect();
+        let needed = self.axes().iter().count();
+        if indices.len() != needed {
+            let message = format!("a gather from `{self}` takes {needed} indices, not {}", indices.len());
+            return Expr::invalid(ExprError::Argument(message));
+        }
+        if self.is_scalar() {
+            return self.into();
+        }
+        let within = |(index, axis): (Expr, Axis)| {
+            min(max(index.cast(Type::F64), 0.0), (self.points().end[axis] - 1) as f64).cast(Type::U32)
+        };
+        let operands = indices.into_iter().zip(self.axes().iter()).map(within).collect();
+        Expr::node(Kind::Gather(self.clone()), self.value_type(), operands)
+    }
+}
+
+impl Deref for Field {
+    type Target = Expr;
+
+    fn deref(&self) -> &Expr {
+        &self.0
+    }
+}
+
+impl From<&Field> for Field {
+    fn from(field: &Field) -> Field {
+        field.clone()
+    }
+}
+
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Debug for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

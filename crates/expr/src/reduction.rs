@@ -1,0 +1,115 @@
+//! One number from a whole grid.
+
+use rollwave_grid::Region;
+
+use crate::expr::Kind;
+use crate::{Expr, Field, Type};
+
+/// How a reduction combines two values. A NaN always comes through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fold {
+    /// Their sum.
+    Sum,
+    /// The smaller.
+    Min,
+    /// The larger.
+    Max,
+}
+
+impl Fold {
+    /// The values are dealt in turn to this many running results, which are then combined in halves.
+    pub const LANES: usize = 32;
+
+    /// Each row of the grid is folded in pieces of this length, and the pieces' results likewise until one is left.
+    /// Every backend keeps to this order, so sums agree to the bit.
+    pub const PIECE: usize = 1024;
+
+    /// The result for no values.
+    pub fn identity(self) -> f64 {
+        match self {
+            Fold::Sum => 0.0,
+            Fold::Min => f64::INFINITY,
+            Fold::Max => f64::NEG_INFINITY,
+        }
+    }
+
+    /// Folds one piece.
+    #[inline]
+    pub fn piece(self, values: &[f64]) -> f64 {
+        match self {
+            Fold::Sum => self.in_lanes(values, |a, b| a + b),
+            Fold::Min => self.in_lanes(values, |a, b| if b < a || b.is_nan() { b } else { a }),
+            Fold::Max => self.in_lanes(values, |a, b| if b > a || b.is_nan() { b } else { a }),
+        }
+    }
+
+    #[inline(always)]
+    fn in_lanes(self, values: &[f64], combine: impl Fn(f64, f64) -> f64) -> f64 {
+        let mut lanes = [self.identity(); Fold::LANES];
+        let (rounds, rest) = values.as_chunks::<{ Fold::LANES }>();
+        for round in rounds {
+            lanes = std::array::from_fn(|lane| combine(lanes[lane], round[lane]));
+        }
+        lanes.iter_mut().zip(rest).for_each(|(lane, &value)| *lane = combine(*lane, value));
+        for half in [16, 8, 4, 2, 1] {
+            (0..half).for_each(|lane| lanes[lane] = combine(lanes[lane], lanes[lane + half]));
+        }
+        lanes[0]
+    }
+
+    /// Folds the results of one or more pieces down to one value, using their memory as scratch.
+    pub fn finish(self, mut pieces: &mut [f64]) -> f64 {
+        loop {
+            let count = pieces.len().div_ceil(Fold::PIECE);
+            for number in 0..count {
+                pieces[number] =
+                    self.piece(&pieces[number * Fold::PIECE..pieces.len().min((number + 1) * Fold::PIECE)]);
+            }
+            pieces = &mut pieces[..count];
+            if count == 1 {
+                return pieces[0];
+            }
+        }
+    }
+}
+
+/// A reduction within an expression, which has to be computed before the expression can be.
+#[derive(Clone, Debug)]
+pub struct Reduction {
+    /// How the values are combined.
+    pub fold: Fold,
+    /// The values, as `F64`.
+    pub operand: Expr,
+    /// The scalar from which the lowered expression reads the result.
+    pub result: Field,
+}
+
+impl Reduction {
+    /// The points whose values are combined.
+    pub fn region(&self) -> Region {
+        self.operand.grid().map_or(Region::ORIGIN, |grid| grid.points(self.operand.location(), self.operand.axes()))
+    }
+}
+
+impl Expr {
+    /// Combines the values at all points, along the axes on which they vary, in `f64` and with no weights.
+    pub fn fold(&self, fold: Fold) -> Expr {
+        let operand = self.cast(Type::F64);
+        if self.axes().is_empty() { operand } else { Expr::node(Kind::Reduce(fold), Type::F64, vec![operand]) }
+    }
+
+    /// The reductions in this expression, without those nested in another.
+    pub fn reductions(&self) -> Vec<Reduction> {
+        let mut found = Vec::new();
+        self.walk(|expr| {
+            let Kind::Reduce(fold) = expr.node.kind else { return true };
+            found.push(Reduction { fold, operand: expr.operand(0), result: expr.reduced_into() });
+            false
+        });
+        found
+    }
+
+    pub(crate) fn reduced_into(&self) -> Field {
+        Field::scalar(format!("(reduction {:032x})", self.node.id))
+    }
+}

@@ -1,0 +1,164 @@
+//! Reading values of each kind from the tree, with an error in place for any that is not of that kind.
+
+use std::ops::RangeInclusive;
+
+use rollwave_formula::{Formula, FormulaError, Meaning, Scope, suggest};
+
+use super::document::{Entry, Value};
+use super::error::{CaseError, Span};
+
+pub(super) type Read<T> = Result<T, CaseError>;
+
+impl Entry {
+    /// The entries of a table whose keys are the user's own.
+    pub fn entries(&self) -> Read<&[Entry]> {
+        match &self.value {
+            Value::Table(entries) => Ok(entries),
+            _ => Err(self.must_be("a table")),
+        }
+    }
+
+    /// The entries of a table that may have these keys and no others.
+    pub fn keys<const N: usize>(&self, valid: [&str; N]) -> Read<[Option<&Entry>; N]> {
+        let entries = self.entries()?;
+        entries.iter().try_for_each(|entry| entry.key_among(valid, "key"))?;
+        Ok(valid.map(|key| entries.iter().find(|entry| entry.key == key)))
+    }
+
+    /// Checks that the key is one of `valid`, which are each a `what`.
+    pub fn key_among<'a>(&self, valid: impl IntoIterator<Item = &'a str> + Clone, what: &str) -> Read<()> {
+        if valid.clone().into_iter().any(|key| key == self.key) {
+            return Ok(());
+        }
+        Err(self.key_span.error(format!("unknown {what} `{}`", self.key)).with_help(suggest(&self.key, valid)))
+    }
+
+    /// `found`, a key of this table, or an error that shows an `example` of it.
+    pub fn needs<'a>(&self, found: Option<&'a Entry>, example: &str) -> Read<&'a Entry> {
+        let (table, key) = (
+            if self.key.is_empty() { "the case".to_owned() } else { format!("`{}`", self.key) },
+            example.split(" =").next(),
+        );
+        let missing = || self.key_span.error(format!("{table} has no `{}`", key.unwrap_or(example)));
+        found.ok_or_else(|| missing().with_help(format!("add it, as in `{example}`")))
+    }
+
+    pub fn must_be(&self, what: &str) -> CaseError {
+        self.span.error(format!("`{}` must be {what}", self.key))
+    }
+
+    pub fn list(&self, what: &str) -> Read<&[Entry]> {
+        match &self.value {
+            Value::List(items) => Ok(items),
+            _ => Err(self.must_be(what)),
+        }
+    }
+
+    /// The items of a list, or this value as the only one.
+    pub fn one_or_more(&self) -> &[Entry] {
+        self.list("").unwrap_or(std::slice::from_ref(self))
+    }
+
+    pub fn text(&self) -> Read<&str> {
+        match &self.value {
+            Value::Text(text) => Ok(text),
+            _ => Err(self.must_be("text, in double quotes")),
+        }
+    }
+
+    /// The value that goes with one of some words, in any case of letters.
+    pub fn choice<T: Clone>(&self, options: &[(&str, T)]) -> Read<T> {
+        let (word, names) = (self.text()?, options.iter().map(|(name, _)| *name));
+        let chosen = options.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|(_, value)| value.clone());
+        chosen.ok_or_else(|| {
+            self.span.error(format!("`{}` cannot be `{word}`", self.key)).with_help(suggest(word, names))
+        })
+    }
+
+    pub fn formula(&self) -> Read<Formula> {
+        match &self.value {
+            Value::Number(number) if number.is_finite() => Ok(Formula::number(*number)),
+            Value::Number(_) => Err(self.must_be("finite")),
+            Value::Text(text) => Formula::parse(text).map_err(|error| self.within(error)),
+            _ => Err(self.must_be("a number, or a formula in double quotes")),
+        }
+    }
+
+    pub fn meaning(&self, scope: &Scope) -> Read<Meaning> {
+        scope.translate(&self.formula()?).map_err(|error| self.within(error))
+    }
+
+    /// A number, or a formula of constants.
+    pub fn number(&self, scope: &Scope) -> Read<f64> {
+        match self.meaning(scope)?.expr.as_constant() {
+            Some(number) if number.is_finite() => Ok(number),
+            Some(number) => Err(self.must_be(&format!("finite, and it is {number}"))),
+            None => Err(self.must_be("a constant")),
+        }
+    }
+
+    pub fn positive(&self, scope: &Scope) -> Read<f64> {
+        let number = self.number(scope)?;
+        if number > 0.0 { Ok(number) } else { Err(self.must_be(&format!("above zero, and it is {number}"))) }
+    }
+
+    pub fn count(&self, scope: &Scope, range: RangeInclusive<u64>) -> Read<u64> {
+        let number = self.number(scope)?;
+        let (whole, limits) = (number.round(), *range.start() as f64..=*range.end() as f64);
+        // A count may be a quotient, such as 0.3 / 0.1, that rounding has left just short.
+        if (number - whole).abs() <= 4.0 * f64::EPSILON * whole && limits.contains(&whole) {
+            return Ok(whole as u64);
+        }
+        Err(self.must_be(&format!("a whole number from {} to {}, and it is {number}", range.start(), range.end())))
+    }
+
+    /// An error in this entry's formula, at its place in the file. Escapes in the text hide that place.
+    fn within(&self, error: FormulaError) -> CaseError {
+        let offset = self.text().ok().and_then(|text| self.span.text().get(1..)?.find(text));
+        let start = offset.map(|offset| self.span.range.start + 1 + offset);
+        let range = start.map_or(self.span.range.clone(), |start| start + error.span.start..start + error.span.end);
+        Span { range, ..self.span.clone() }.error(error.message).with_help(error.help)
+    }
+}
+
+/// The entries of a table that may be missing.
+pub(super) fn entries_of(table: Option<&Entry>) -> Read<&[Entry]> {
+    table.map_or(Ok(&[]), Entry::entries)
+}
+
+/// [`Entry::keys`] of a table that may be missing.
+pub(super) fn keys_of<'a, const N: usize>(table: Option<&'a Entry>, valid: [&str; N]) -> Read<[Option<&'a Entry>; N]> {
+    table.map_or(Ok([None; N]), |table| table.keys(valid))
+}
+
+/// The places of `entries`, in an order where each comes after those that it `uses`.
+pub(super) fn in_order_of_use(entries: &[Entry], uses: impl Fn(usize) -> Read<Vec<usize>>) -> Read<Vec<usize>> {
+    let (mut order, mut placed) = (Vec::new(), vec![false; entries.len()]);
+    for first in 0..entries.len() {
+        let mut path = vec![(first, uses(first)?)];
+        while let Some((current, waiting)) = path.last_mut().filter(|_| !placed[first]) {
+            let Some(next) = waiting.pop() else {
+                placed[*current] = true;
+                order.extend(path.pop().map(|(done, _)| done));
+                continue;
+            };
+            if let Some(start) = path.iter().position(|(earlier, _)| *earlier == next) {
+                let circle: Vec<&str> = path[start..]
+                    .iter()
+                    .map(|step| step.0)
+                    .chain([next])
+                    .map(|place| &entries[place].key[..])
+                    .collect();
+                return Err(entries[next].span.error(format!(
+                    "`{}` depends on itself: {}",
+                    circle[0],
+                    circle.join(" -> ")
+                )));
+            }
+            if !placed[next] {
+                path.push((next, uses(next)?));
+            }
+        }
+    }
+    Ok(order)
+}

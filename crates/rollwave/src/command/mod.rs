@@ -1,0 +1,187 @@
+//! The command line.
+
+/// Prints a line. A reader that has gone away, as `head` does, is no reason to stop a run.
+macro_rules! say {
+    ($($text:tt)*) => {{
+        use std::io::Write;
+        let _ = writeln!(std::io::stdout(), $($text)*);
+    }};
+}
+
+/// Calls a function that is generic over the precision of a case, its first argument.
+macro_rules! in_precision {
+    ($function:ident($case:expr $(, $argument:expr)*)) => {
+        match $case.precision() {
+            rollwave::expr::Precision::F32 => $function::<f32>($case $(, $argument)*),
+            rollwave::expr::Precision::F64 => $function::<f64>($case $(, $argument)*),
+        }
+    };
+}
+
+mod bundled;
+mod inspect;
+mod run;
+mod verify;
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, ValueEnum};
+use rollwave::prelude::*;
+
+/// Runs finite-difference cases on a GPU or on the CPU's vector units, with the same bits on both.
+#[derive(Parser)]
+#[command(name = "rollwave", version, after_help = "Start with `rollwave cases`, then `rollwave run gray-scott`.")]
+pub enum Command {
+    /// Run a case, and write snapshots, monitor.csv and summary.json
+    Run {
+        #[command(flatten)]
+        case: CaseChoice,
+        #[command(flatten)]
+        backend: BackendChoice,
+        /// The folder for results [default: out/NAME, then out/NAME-2, ...]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+        /// Replace earlier results in that folder. Other files stay
+        #[arg(long)]
+        overwrite: bool,
+    },
+    /// Validate a case, and print its grid, memory, first time step and ghost widths
+    Check {
+        #[command(flatten)]
+        case: CaseChoice,
+        #[command(flatten)]
+        backend: BackendChoice,
+    },
+    /// Take a few steps on every backend and strategy at hand, and compare them with the reference
+    Verify {
+        #[command(flatten)]
+        case: CaseChoice,
+        /// How many steps to take
+        #[arg(long, value_name = "N", default_value_t = 5)]
+        steps: u64,
+    },
+    /// Print the kernels that one step of a case takes
+    Explain {
+        #[command(flatten)]
+        case: CaseChoice,
+        #[command(flatten)]
+        backend: BackendChoice,
+        /// Print the generated CUDA too. It needs no GPU
+        #[arg(long)]
+        source: bool,
+    },
+    /// List the bundled cases
+    Cases,
+    /// Write out a bundled case, to edit
+    New {
+        /// The bundled case
+        name: String,
+        /// Where to write it [default: NAME.toml]
+        file: Option<PathBuf>,
+    },
+}
+
+#[derive(Args)]
+pub struct CaseChoice {
+    /// A case file, or the name of a bundled case
+    case: PathBuf,
+    /// Change a key of the case, as in --set grid.cells=[64,64] or --set time.integrator=rk4
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// The CPU threads to use [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    threads: Option<u16>,
+}
+
+#[derive(Args)]
+pub struct BackendChoice {
+    /// Where to run. `auto` takes the GPU if there is one
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    backend: BackendName,
+    /// How kernels go through the grid. Every strategy gives the same bits
+    #[arg(long, default_value = "auto", value_parser = strategies())]
+    strategy: Strategy,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum BackendName {
+    #[default]
+    Auto,
+    Cuda,
+    Cpu,
+    Reference,
+}
+
+fn strategies() -> impl TypedValueParser<Value = Strategy> {
+    let all = || [Strategy::Auto].into_iter().chain(Strategy::ALL);
+    PossibleValuesParser::new(all().map(Strategy::name))
+        .map(move |name| all().find(|each| each.name() == name).unwrap_or_default())
+}
+
+/// Why the command failed, and its exit status.
+pub struct Failure {
+    pub message: String,
+    pub status: u8,
+}
+
+impl<E: Into<rollwave::Error>> From<E> for Failure {
+    fn from(error: E) -> Failure {
+        let error = error.into();
+        Failure { message: error.to_string(), status: error.exit_status() }
+    }
+}
+
+type Outcome<T = ()> = Result<T, Failure>;
+
+impl Command {
+    pub fn run(self) -> Outcome {
+        match self {
+            Command::Run { case, backend, out, overwrite } => {
+                let case = case.load()?;
+                run::run(&case, backend.open()?, Destination { name: case.name(), out: out.as_deref(), overwrite })
+            }
+            Command::Check { case, backend } => inspect::check(&case.load()?, backend.open()?),
+            Command::Verify { case, steps } => verify::verify(&case.load()?, steps),
+            Command::Explain { case, backend, source } => {
+                inspect::explain(&case.load()?, backend.open_to_plan(source)?, source)
+            }
+            Command::Cases => bundled::list(),
+            Command::New { name, file } => bundled::write(&name, file),
+        }
+    }
+}
+
+impl CaseChoice {
+    fn load(&self) -> Outcome<Case> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build_global();
+        pool.map_err(|error| Failure { message: format!("cannot start the threads: {error}"), status: 1 })?;
+        Ok(Case::load(&self.case, &self.set.iter().map(String::as_str).collect::<Vec<_>>())?)
+    }
+}
+
+impl BackendChoice {
+    fn open(&self) -> Outcome<Backend> {
+        let backend = match self.backend {
+            BackendName::Auto => Backend::auto()?,
+            BackendName::Cuda => Backend::cuda()?,
+            BackendName::Cpu => Backend::cpu()?,
+            BackendName::Reference => Backend::reference(),
+        };
+        Ok(backend.with_strategy(self.strategy))
+    }
+
+    /// A plan for CUDA can be shown without a GPU.
+    fn open_to_plan(&self, source: bool) -> Outcome<Backend> {
+        match (self.backend, source) {
+            (BackendName::Cuda, _) | (BackendName::Auto, true) => {
+                Ok(Backend::cuda().unwrap_or_else(|_| Backend::cuda_offline()).with_strategy(self.strategy))
+            }
+            (_, true) => Err(Failure {
+                message: "--source prints CUDA, so it goes with --backend cuda or auto".into(),
+                status: 2,
+            }),
+            (_, false) => self.open(),
+        }
+    }
+}

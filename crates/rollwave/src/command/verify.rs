@@ -1,0 +1,65 @@
+//! `rollwave verify`.
+
+use rollwave::ndarray::ArrayD;
+use rollwave::prelude::*;
+
+use super::inspect::introduce;
+use super::{Failure, Outcome};
+
+pub fn verify(case: &Case, steps: u64) -> Outcome {
+    introduce(case, &Backend::reference());
+    in_precision!(verify_in(case, steps))
+}
+
+fn verify_in<T: Real>(case: &Case, steps: u64) -> Outcome {
+    let expected = after::<T>(case, Backend::reference(), steps)?;
+    let mut differing = 0;
+    for (name, open) in [("cpu", Backend::cpu as fn() -> _), ("cuda", Backend::cuda)] {
+        match open() {
+            Ok(backend) => say!("\n{backend}"),
+            Err(error) => {
+                say!("\n{name} is not at hand: {error}");
+                continue;
+            }
+        }
+        for strategy in Strategy::ALL {
+            let got = after::<T>(case, open()?.with_strategy(strategy), steps)?;
+            let difference =
+                expected.iter().zip(&got).find_map(|((what, expected), (_, got))| difference(what, expected, got));
+            differing += usize::from(difference.is_some());
+            say!("  {strategy:12}{}", difference.unwrap_or_else(|| "identical".into()));
+        }
+    }
+    if differing > 0 {
+        return Err(Failure {
+            message: format!("{differing} of them differ from the reference, which is a bug in Rollwave"),
+            status: 1,
+        });
+    }
+    say!("\nAll give the reference's bits after {steps} steps.");
+    Ok(())
+}
+
+/// Each field, and the clock with the monitors, after some steps.
+fn after<T: Real>(case: &Case, backend: Backend, steps: u64) -> Outcome<Vec<(String, ArrayD<f64>)>> {
+    let mut run = case.simulation::<T>(backend)?;
+    case.initialise(&mut run)?;
+    run.advance(steps, case.time_step())?;
+    run.record()?;
+    let records =
+        run.take_records()?.into_iter().flat_map(|record| [vec![record.time, record.dt], record.values].concat());
+    let mut state =
+        vec![("the clock and the monitors".to_owned(), rollwave::ndarray::Array1::from_iter(records).into_dyn())];
+    for field in case.fields() {
+        state.push((format!("`{field}`"), run.read(field)?.mapv(Into::into)));
+    }
+    Ok(state)
+}
+
+fn difference(what: &str, expected: &ArrayD<f64>, got: &ArrayD<f64>) -> Option<String> {
+    let same = |(a, b): &(&f64, &f64)| a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan());
+    let errors: Vec<f64> = expected.iter().zip(got).filter(|pair| !same(pair)).map(|(a, b)| (a - b).abs()).collect();
+    let largest = errors.iter().copied().fold(0.0, f64::max);
+    (!errors.is_empty() || expected.len() != got.len())
+        .then(|| format!("DIFFERS in {} values of {what}, by up to {largest:e}", errors.len()))
+}

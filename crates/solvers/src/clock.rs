@@ -1,0 +1,94 @@
+//! Step control. It all runs on the device, so the host never waits to learn the next step's size.
+
+use rollwave_expr::{Expr, Field, Type, abs, is_finite, min, select, step, time, time_step};
+use rollwave_stencil::{Assignment, Program};
+
+use crate::alarm;
+use crate::integrator::step_start;
+
+/// Where a run is to stop: at this time or after this step, whichever comes first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Goal {
+    /// The last step is shortened so as to end here exactly.
+    pub time: f64,
+    /// Counted from the start of the simulation.
+    pub step: u64,
+}
+
+impl Goal {
+    /// Stop at `time`.
+    pub fn time(time: f64) -> Goal {
+        Goal { time, step: u64::MAX }
+    }
+
+    /// Stop once `step` steps are complete.
+    pub fn step(step: u64) -> Goal {
+        Goal { time: f64::INFINITY, step }
+    }
+}
+
+/// The scalars of step control.
+pub(crate) struct Clock {
+    pub goal_time: Field,
+    pub goal_step: Field,
+    /// The step size that is asked for.
+    pub wanted: Field,
+    /// The size of the next step.
+    pub next: Field,
+    /// Whether the next step ends at the goal.
+    landing: Field,
+    /// What rounding has left out of the time.
+    pub carry: Field,
+    /// Whether the condition for stopping early holds.
+    pub converged: Field,
+}
+
+impl Clock {
+    pub fn new() -> Clock {
+        let names = ["goal time", "goal step", "wanted step", "next step", "landing", "carry", "converged"];
+        let [goal_time, goal_step, wanted, next, landing, carry, converged] =
+            names.map(|name| Field::scalar(format!("({name})")));
+        Clock { goal_time, goal_step, wanted, next, landing, carry, converged }
+    }
+
+    /// Chooses the first step on the way to a goal. With no formula, the host has set `wanted`.
+    pub fn start(&self, dt: Option<&Expr>) -> Program {
+        let mut program = self.choose(dt, &false.into());
+        program.set(&time_step(), select(step().equals(0.0), &self.next, time_step()));
+        program
+    }
+
+    /// Takes a step with `body`, moves the clock, runs `after`, and chooses the next step.
+    pub fn step(&self, body: &Program, after: &Program, dt: Option<&Expr>, stop: &Expr) -> Program {
+        // Compensated summation lets a million equal steps add up to the time that they should.
+        let rise = &self.next + &self.carry;
+        let end = step_start() + &rise;
+        let mut program = Program::default();
+        program.set_together([Assignment::new(&step_start(), time()), Assignment::new(&time_step(), &self.next)]);
+        program.append(body).set_together([
+            Assignment::new(&time(), select(&self.landing, &self.goal_time, &end)),
+            Assignment::new(&self.carry, select(&self.landing, 0.0, rise - (&end - step_start()))),
+            Assignment::new(&step(), step() + 1.0),
+        ]);
+        program.append(after).append(&self.choose(dt, stop));
+        program
+    }
+
+    fn choose(&self, dt: Option<&Expr>, stop: &Expr) -> Program {
+        let Clock { goal_time, goal_step, wanted, next, landing, carry, converged } = self;
+        let remaining = goal_time - time() - carry;
+        let slack = 1e-9 * min(wanted, &remaining) + 4.0 * f64::EPSILON * abs(goal_time);
+        let lands = remaining.le(wanted + &slack) & is_finite(goal_time);
+        // A step that may vary shares the last stretch with the one after it, and leaves no sliver.
+        let halves = !&lands & remaining.lt(2.0 * wanted) & dt.is_some();
+        let size = select(remaining.lt(wanted - slack), &remaining, select(halves, 0.5 * &remaining, wanted));
+
+        let mut program = Program::default();
+        let asked = dt.map(|dt| Assignment::new(wanted, dt));
+        program.observe(asked.into_iter().chain([Assignment::new(converged, stop.cast(Type::Bool))]));
+        program.set_together([Assignment::new(next, size), Assignment::new(landing, lands)]);
+        let advances = is_finite(next) & next.gt(0.0) & ((time() + next).gt(time()) | landing.cast(Type::Bool));
+        program.halt_if(!advances | step().ge(goal_step) | (converged + alarm()).gt(0.0));
+        program
+    }
+}

@@ -1,0 +1,99 @@
+//! Explicit Runge-Kutta methods.
+//!
+//! Every stage is written as the starting value plus an increment. Weights that are rounded one by one would not sum
+//! to 1, and a single-precision field would drift a little at every step.
+
+use rollwave_expr::{Expr, Field, time, time_step};
+use rollwave_stencil::{Assignment, Program};
+
+use crate::Equations;
+
+/// How a step is taken.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Integrator {
+    /// Forward Euler, of first order.
+    Euler,
+    /// Heun's method, of second order. It preserves strong stability.
+    Rk2,
+    /// The third-order method of Shu and Osher. It preserves strong stability.
+    #[default]
+    Rk3,
+    /// The classical method of fourth order.
+    Rk4,
+}
+
+/// A stage that has just been taken.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stage {
+    /// Counted from 0.
+    pub number: usize,
+    /// Whether it ends the step.
+    pub is_last: bool,
+    /// The part of the step after which its result stands. [`time`] is there already.
+    pub reached: f64,
+}
+
+/// The scalar that stops a simulation when a step sets it, through [`Program::set_watched`].
+pub fn alarm() -> Field {
+    Field::scalar("(alarm)")
+}
+
+/// The time at which the current step began.
+pub(crate) fn step_start() -> Field {
+    time().companion("start")
+}
+
+impl Integrator {
+    /// Every integrator.
+    pub const ALL: [Integrator; 4] = [Integrator::Euler, Integrator::Rk2, Integrator::Rk3, Integrator::Rk4];
+
+    /// The name in case files.
+    pub fn name(self) -> &'static str {
+        ["euler", "rk2", "rk3", "rk4"][self as usize]
+    }
+
+    /// One step of `equations`, of size [`time_step`]. `after_stage` may add to it, to project or to limit.
+    pub fn program(self, equations: &Equations, mut after_stage: impl FnMut(&mut Program, Stage)) -> Program {
+        let reached: &[f64] = match self {
+            Integrator::Euler => &[1.0],
+            Integrator::Rk2 => &[1.0, 1.0],
+            Integrator::Rk3 => &[1.0, 0.5, 1.0],
+            Integrator::Rk4 => &[0.5, 0.5, 1.0, 1.0],
+        };
+        let mut program = Program::default();
+        program.set(&step_start(), time());
+        for (number, &part) in reached.iter().enumerate() {
+            let stage = Stage { number, is_last: number + 1 == reached.len(), reached: part };
+            let assignments = equations.rates().flat_map(|(field, rate)| self.stage(stage, field, rate));
+            if stage.is_last {
+                program.set_watched(assignments, &alarm());
+            } else {
+                program.set_together(assignments);
+            }
+            program.set(&time(), step_start() + part * time_step());
+            after_stage(&mut program, stage);
+        }
+        program
+    }
+
+    fn stage(self, stage: Stage, u: &Field, rate: &Expr) -> Vec<Assignment> {
+        let (start, sum, dt) = (u.companion("start"), u.companion("sum"), time_step());
+        let set = |field: &Field, value: Expr| Assignment::new(field, value).like(u);
+        let blend = |weight: f64| &start + weight * (u - &start + &dt * rate);
+        let mut assignments = match (self, stage.number) {
+            (Integrator::Rk4, 0) => vec![set(u, u + (0.5 * &dt) * rate), set(&sum, rate.clone())],
+            (Integrator::Rk4, 1 | 2) => {
+                vec![set(u, &start + (stage.reached * &dt) * rate), set(&sum, &sum + 2.0 * rate)]
+            }
+            (Integrator::Rk4, _) => vec![set(u, &start + (&dt / 6.0) * (&sum + rate))],
+            (_, 0) => vec![set(u, u + &dt * rate)],
+            (Integrator::Rk3, 1) => vec![set(u, blend(1.0 / 4.0))],
+            (Integrator::Rk3, _) => vec![set(u, blend(2.0 / 3.0))],
+            _ => vec![set(u, blend(1.0 / 2.0))],
+        };
+        if stage.number == 0 && !stage.is_last {
+            assignments.push(set(&start, u.into()));
+        }
+        assignments
+    }
+}

@@ -1,0 +1,117 @@
+//! Values that are recorded as a run goes, into a buffer on the device.
+
+use rollwave_expr::{Expr, Field, OnGrid, Type, floor, modulo, select, step, time, time_step};
+use rollwave_grid::{Axis, Grid};
+use rollwave_stencil::{Assignment, Machine, Program, ProgramId};
+
+use crate::integrator::step_start;
+use crate::{Result, refuse};
+
+/// The records that the device holds before the host has to take them.
+const CAPACITY: usize = 1024;
+
+/// How often monitors are recorded. It never changes the steps that a run takes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Interval {
+    /// After every so many steps.
+    Steps(u64),
+    /// After the first step that reaches each multiple of this time.
+    Time(f64),
+}
+
+/// The monitors' values after one step.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    /// The steps that are complete.
+    pub step: u64,
+    /// The time.
+    pub time: f64,
+    /// The size of the step that led here; at the start, of the first one.
+    pub dt: f64,
+    /// One for each monitor.
+    pub values: Vec<f64>,
+}
+
+pub(crate) struct Monitor {
+    interval: Interval,
+    /// It records if that is due, and does nothing a second time for the same step.
+    pub program: ProgramId,
+    /// While this is set, a record is due.
+    pub forced: Field,
+    count: Field,
+    columns: Vec<Field>,
+}
+
+impl Monitor {
+    pub fn new(machine: &mut Machine, values: Vec<Expr>, interval: Interval) -> Result<Monitor> {
+        let due = match interval {
+            Interval::Steps(steps) if steps > 0 => modulo(step(), steps as f64).equals(0.0),
+            Interval::Time(period) if period > 0.0 => {
+                let periods = |time: Field| floor(time / period + 1e-9);
+                periods(time()).gt(periods(step_start()))
+            }
+            _ => return refuse(format!("monitors need an interval above zero, not {interval:?}")),
+        };
+        if let Some(number) = values.iter().position(|value| !value.axes().is_empty()) {
+            return refuse(format!("monitor {number} varies over the grid; reduce it with `mean`, `maximum` or `at`"));
+        }
+
+        let [forced, count, recorded] =
+            ["record now", "records", "steps recorded"].map(|name| Field::scalar(format!("({name})")));
+        let values: Vec<Expr> = [step(), time(), time_step()].map(Expr::from).into_iter().chain(values).collect();
+        let rows = Grid::uniform([CAPACITY], [0.0..1.0])?;
+        let names = || (0..values.len()).map(|number| format!("(monitor {number})"));
+        let latest: Vec<Field> = names().map(Field::scalar).collect();
+        let columns: Vec<Field> = names().map(|name| rows.field(name).with_type(Type::F64)).collect();
+
+        let mut record = Program::default();
+        let counted = [Assignment::new(&count, &count + 1.0), Assignment::new(&recorded, step() + 1.0)];
+        record.observe(latest.iter().zip(&values).map(|(latest, value)| Assignment::new(latest, value)).chain(counted));
+        let is_newest = (rows.index(Axis::X) + 1.0).equals(&count);
+        let appended = columns
+            .iter()
+            .zip(&latest)
+            .map(|(column, latest)| Assignment::new(column, select(&is_newest, latest, column)));
+        record.set_together(appended);
+
+        let mut program = Program::default();
+        program.when((due | forced.gt(0.0)) & step().ge(&recorded), record).halt_if(count.ge(CAPACITY as f64));
+        Ok(Monitor { interval, program: machine.load(&program)?, forced, count, columns })
+    }
+
+    /// How many more steps of size `dt` surely pass with no record due.
+    pub fn quiet_steps(&self, step: u64, time: f64, dt: f64) -> u64 {
+        match self.interval {
+            Interval::Steps(steps) => steps - 1 - step % steps,
+            Interval::Time(period) => ((period - time.rem_euclid(period) - 2e-9 * period) / dt - 1.0) as u64,
+        }
+    }
+
+    /// Whether records come so close that it is quicker to ask the device after every step.
+    pub fn is_frequent(&self, dt: f64) -> bool {
+        self.quiet_steps(0, 0.0, dt) < 4
+    }
+
+    /// Empties the device's buffer.
+    pub fn drain(&self, machine: &mut Machine) -> Result<Vec<Record>> {
+        let count = machine.scalar(&self.count)? as usize;
+        if count == 0 {
+            return Ok(Vec::new());
+        }
+        let columns = self
+            .columns
+            .iter()
+            .map(|column| machine.read::<f64>(column))
+            .collect::<std::result::Result<Vec<_>, _>>()?;
+        machine.set_scalar(&self.count, 0.0)?;
+        let record = |row: usize| {
+            let values = columns[3..].iter().map(|column| column[row]).collect();
+            Record { step: columns[0][row] as u64, time: columns[1][row], dt: columns[2][row], values }
+        };
+        Ok((0..count).map(record).collect())
+    }
+
+    pub fn is_full(&self, machine: &mut Machine) -> Result<bool> {
+        Ok(machine.scalar(&self.count)? as usize == CAPACITY)
+    }
+}

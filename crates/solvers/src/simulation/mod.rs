@@ -1,0 +1,154 @@
+//! Equations on a backend, with a state and a clock.
+
+mod advance;
+mod state;
+
+use std::marker::PhantomData;
+
+pub use advance::Stop;
+use rollwave_expr::{Expr, Field, Real};
+use rollwave_grid::Grid;
+use rollwave_stencil::{Backend, Machine, Program, ProgramId};
+
+use crate::clock::Clock;
+use crate::monitor::Monitor;
+use crate::{Equations, Integrator, Interval, Record, Result, refuse};
+
+/// Equations on a backend, in the precision `T`. Every field starts at zero, and so does the time.
+///
+/// Memory is checked and allocated, and kernels are compiled, when they are first needed.
+pub struct Simulation<T: Real> {
+    machine: Machine,
+    grid: Grid,
+    evolving: Vec<Field>,
+    /// One step, without its control.
+    body: Program,
+    /// Renews held boundary data, if that is due.
+    renewal: Program,
+    /// Whether the state was set from outside since `renewal` last ran.
+    disturbed: bool,
+    clock: Clock,
+    stop: Expr,
+    /// The formula for the step size, unless that is a number, with its starting and stepping programs.
+    stepper: Option<(Option<Expr>, [ProgramId; 2])>,
+    monitor: Option<Monitor>,
+    records: Vec<Record>,
+    /// The step and the time, as of the last wait.
+    now: (u64, f64),
+    precision: PhantomData<T>,
+}
+
+impl<T: Real> Simulation<T> {
+    /// A simulation that steps `equations` with `integrator`.
+    pub fn new(
+        equations: Equations,
+        integrator: Integrator,
+        backend: impl Into<Box<dyn Backend>>,
+    ) -> Result<Simulation<T>> {
+        let step = integrator.program(&equations, |_, _| {});
+        Simulation::with_step(equations, step, backend)
+    }
+
+    /// A simulation with a step of your own, such as an [`Integrator::program`] with a hook. The step reads its size
+    /// from [`time_step`](rollwave_expr::time_step), and the simulation moves the clock after it.
+    pub fn with_step(
+        equations: Equations,
+        step: Program,
+        backend: impl Into<Box<dyn Backend>>,
+    ) -> Result<Simulation<T>> {
+        for (field, rate) in equations.rates() {
+            let place = || format!("the equation for `{field}`");
+            (field + rate).check().map_err(|error| rollwave_stencil::Error::Expr { place: place(), error })?;
+        }
+        let (constraints, renewal) = equations.settle()?;
+        rollwave_stencil::Routine::new(&step, &constraints, T::PRECISION, false)?;
+        Ok(Simulation {
+            machine: Machine::new(backend.into(), T::PRECISION, constraints),
+            grid: equations.grid().clone(),
+            evolving: equations.rates().map(|(field, _)| field.clone()).collect(),
+            body: step,
+            renewal,
+            disturbed: true,
+            clock: Clock::new(),
+            stop: false.into(),
+            stepper: None,
+            monitor: None,
+            records: Vec::new(),
+            now: (0, 0.0),
+            precision: PhantomData,
+        })
+    }
+
+    /// The grid.
+    pub fn grid(&self) -> &Grid {
+        &self.grid
+    }
+
+    /// The number of steps taken.
+    pub fn steps(&self) -> u64 {
+        self.now.0
+    }
+
+    /// The simulated time.
+    pub fn time(&self) -> f64 {
+        self.now.1
+    }
+
+    /// The machine underneath: its backend, its memory, and its plans.
+    pub fn machine(&mut self) -> &mut Machine {
+        &mut self.machine
+    }
+
+    /// From now on, advancing stops after any step at whose end `condition` holds.
+    pub fn stop_when(&mut self, condition: impl Into<Expr>) -> Result<()> {
+        self.stop = same_everywhere(condition.into(), "the condition for stopping")?;
+        self.stepper = None;
+        Ok(())
+    }
+
+    /// From now on, records `values` at each `interval`, in place of any earlier monitors. The host does not wait for them.
+    pub fn monitor(&mut self, values: impl IntoIterator<Item = impl Into<Expr>>, interval: Interval) -> Result<()> {
+        self.collect_records()?;
+        self.monitor = Some(Monitor::new(&mut self.machine, values.into_iter().map(Into::into).collect(), interval)?);
+        Ok(())
+    }
+
+    /// Records the monitors now, unless that has been done for this step.
+    pub fn record(&mut self) -> Result<()> {
+        self.renew()?;
+        let Some(Monitor { forced, program, .. }) = &self.monitor else { return Ok(()) };
+        self.machine.set_scalar(forced, 1.0)?;
+        self.machine.submit(&[*program], 1)?;
+        self.machine.set_scalar(forced, 0.0)?;
+        self.collect_records()
+    }
+
+    /// The records made since this was last called.
+    pub fn take_records(&mut self) -> Result<Vec<Record>> {
+        self.collect_records()?;
+        Ok(std::mem::take(&mut self.records))
+    }
+
+    fn collect_records(&mut self) -> Result<()> {
+        if let Some(monitor) = &self.monitor {
+            self.records.extend(monitor.drain(&mut self.machine)?);
+        }
+        Ok(())
+    }
+
+    fn renew(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.disturbed) && !self.renewal.is_empty() {
+            self.machine.run(&self.renewal)?;
+        }
+        Ok(())
+    }
+}
+
+fn same_everywhere(value: Expr, what: &str) -> Result<Expr> {
+    value.check().map_err(|error| rollwave_stencil::Error::Expr { place: what.into(), error })?;
+    if value.axes().is_empty() {
+        Ok(value)
+    } else {
+        refuse(format!("{what} varies over the grid; reduce it with `mean`, `minimum`, `maximum` or `at`"))
+    }
+}

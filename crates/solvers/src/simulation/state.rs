@@ -1,0 +1,149 @@
+//! Setting and looking at the fields.
+
+use ndarray::{ArrayD, AsArray, Dimension};
+use rollwave_expr::{Expr, Field, Real, Type, step, time};
+use rollwave_stencil::{Assignment, Program};
+
+use super::{Simulation, same_everywhere};
+use crate::{Error, Place, Result, alarm, refuse};
+
+impl<T: Real> Simulation<T> {
+    /// Sets a field or a scalar from a formula, which must give finite values.
+    pub fn set(&mut self, field: &Field, value: impl Into<Expr>) -> Result<()> {
+        let value = value.into();
+        if let Some(number) = value.as_constant().filter(|number| field.is_scalar() && number.is_finite()) {
+            self.machine.set_scalar(field, number)?;
+        } else {
+            let setting = self.machine.load_occasional(&setting(field, value))?;
+            self.renew()?;
+            self.machine.submit(&[setting], 1)?;
+        }
+        if *field == time() {
+            self.machine.set_scalar(&self.clock.carry, 0.0)?;
+        }
+        self.after_change(std::slice::from_ref(field))
+    }
+
+    /// Sets a field from an array of the shape that [`read`](Self::read) gives.
+    pub fn write<'a, D: Dimension>(&mut self, field: &Field, values: impl AsArray<'a, T, D>) -> Result<()>
+    where
+        T: 'a,
+    {
+        self.check_type(field)?;
+        self.machine.write(field, values.into().into_dyn())?;
+        self.after_change(&[])
+    }
+
+    /// Runs a program once, between steps.
+    pub fn execute(&mut self, program: &Program) -> Result<()> {
+        self.renew()?;
+        self.machine.run(program)?;
+        self.after_change(&self.evolving.clone())
+    }
+
+    /// The values of a field, as an array of shape (nz, ny, nx) less the axes that it does not span.
+    pub fn read(&mut self, field: &Field) -> Result<ArrayD<T>> {
+        self.check_type(field)?;
+        self.renew()?;
+        Ok(self.machine.read(field)?)
+    }
+
+    /// The values of any formula at every cell, or on the faces if that is where it is.
+    pub fn sample(&mut self, value: impl Into<Expr>) -> Result<ArrayD<T>> {
+        let (field, program) = self.sampling(value.into());
+        self.renew()?;
+        if !program.is_empty() {
+            self.machine.run(&program)?;
+        }
+        self.read(&field)
+    }
+
+    /// The value of a formula that is the same everywhere, such as a scalar, a reduction or a probe.
+    pub fn evaluate(&mut self, value: impl Into<Expr>) -> Result<f64> {
+        let (value, result) = (same_everywhere(value.into(), "the value to evaluate")?, Field::scalar("(result)"));
+        self.renew()?;
+        self.machine.run(Program::default().observe([Assignment::new(&result, value)]))?;
+        Ok(self.machine.scalar(&result)?)
+    }
+
+    /// Plans a later [`set`](Self::set), so that its memory is counted and its kernels are compiled with the rest.
+    pub fn plan_setting(&mut self, field: &Field, value: impl Into<Expr>) -> Result<rollwave_stencil::ProgramId> {
+        Ok(self.machine.load_occasional(&setting(field, value.into()))?)
+    }
+
+    /// Plans a later [`sample`](Self::sample), likewise.
+    pub fn plan_sampling(&mut self, value: impl Into<Expr>) -> Result<()> {
+        let (field, program) = self.sampling(value.into());
+        if !program.is_empty() {
+            self.machine.load_occasional(&program)?;
+        }
+        Ok(self.machine.load_settling(&field).map(drop)?)
+    }
+
+    /// The field that holds `value` once the program has run.
+    fn sampling(&self, value: Expr) -> (Field, Program) {
+        let (grid, mut program) = (value.grid().unwrap_or(&self.grid), Program::default());
+        let is_itself =
+            |field: &Field| **field == value && field.axes() == grid.span() && field.value_type() == Type::Real;
+        let field = value.fields().into_iter().find(is_itself).unwrap_or_else(|| {
+            let scratch = Field::new("(sample)", grid, value.location(), grid.span());
+            program.observe([Assignment::new(&scratch, &value)]);
+            scratch
+        });
+        (field, program)
+    }
+
+    fn check_type(&self, field: &Field) -> Result<()> {
+        let (own, asked) = (field.value_type().resolve(T::PRECISION), Type::Real.resolve(T::PRECISION));
+        if own == asked { Ok(()) } else { refuse(format!("`{field}` holds {own}, not {asked}")) }
+    }
+
+    fn after_change(&mut self, suspects: &[Field]) -> Result<()> {
+        self.disturbed = true;
+        self.now = (self.machine.scalar(&step())? as u64, self.machine.scalar(&time())?);
+        if self.machine.scalar(&alarm())? == 0.0 { Ok(()) } else { Err(self.explain_alarm(suspects)) }
+    }
+
+    /// Clears the alarm, and finds the first value among `suspects` that is not finite.
+    pub(super) fn explain_alarm(&mut self, suspects: &[Field]) -> Error {
+        let found = self
+            .machine
+            .set_scalar(&alarm(), 0.0)
+            .map_err(Error::from)
+            .and_then(|()| suspects.iter().find_map(|field| self.first_not_finite(field).transpose()).transpose());
+        let unknown = || ("a watched field".to_owned(), f64::NAN, Place::default());
+        found.map(|found| found.unwrap_or_else(unknown)).map_or_else(
+            |error| error,
+            |(field, value, place)| Error::NotFinite { field, value, place, step: self.steps(), time: self.time() },
+        )
+    }
+
+    fn first_not_finite(&mut self, field: &Field) -> Result<Option<(String, f64, Place)>> {
+        fn search<U: Real>(values: ArrayD<U>) -> Option<(Vec<usize>, f64)> {
+            let first = values.iter().position(|&value| !value.into().is_finite())?;
+            let index = |axis: usize| first / values.strides()[axis] as usize % values.shape()[axis];
+            Some(((0..values.ndim()).rev().map(index).collect(), values.as_slice()?[first].into()))
+        }
+        let found = match field.value_type().resolve(T::PRECISION) {
+            _ if field.is_scalar() => {
+                Some((Vec::new(), self.machine.scalar(field)?)).filter(|(_, value)| !value.is_finite())
+            }
+            Type::F32 => search(self.machine.read::<f32>(field)?),
+            Type::F64 => search(self.machine.read::<f64>(field)?),
+            _ => None,
+        };
+        Ok(found.map(|(indices, value)| {
+            let grid = field.grid().unwrap_or(&self.grid);
+            let position =
+                |axis, index: usize| grid.line(axis).position(field.location().along(axis).place(index as i64));
+            let place = field.axes().iter().zip(indices).map(|(axis, index)| (axis, index, position(axis, index)));
+            (field.name().to_owned(), value, Place(place.collect()))
+        }))
+    }
+}
+
+fn setting(field: &Field, value: Expr) -> Program {
+    let mut program = Program::default();
+    program.set_watched([Assignment::new(field, value)], &alarm());
+    program
+}

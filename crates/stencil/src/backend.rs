@@ -1,0 +1,169 @@
+//! What a backend does for a machine.
+
+use std::fmt;
+
+use rollwave_expr::Field;
+
+use crate::{Result, Routine, Storage};
+
+/// Something that runs routines: a processor, with its memory and its way of making code.
+pub trait Backend: Send {
+    /// `"cuda"`, `"cpu"` or `"reference"`.
+    fn name(&self) -> &'static str;
+
+    /// The processor, in words.
+    fn device(&self) -> String;
+
+    /// The strategy of the kernels that it plans, which is never `Auto`.
+    fn strategy(&self) -> Strategy;
+
+    /// Chooses how the kernels that are planned from now on go through the grid.
+    fn set_tiling(&mut self, tiling: Tiling);
+
+    /// The memory that holds the fields.
+    fn memory(&mut self) -> &mut dyn Memory;
+
+    /// Turns `routine` into kernels, and reserves any further fields that they need. It compiles nothing.
+    fn plan(&mut self, routine: Routine, storage: &mut Storage) -> Result<Plan>;
+
+    /// A kernel in words.
+    fn describe(&self, kernel: usize) -> String;
+
+    /// A kernel's source code, if this backend goes through any.
+    fn source(&self, _kernel: usize, _storage: &Storage) -> Option<String> {
+        None
+    }
+
+    /// Makes the kernels from number `first` on ready to run on the layouts in `storage`. If `first` is 0, the layouts
+    /// and the buffers may have changed, and no earlier batch will come again.
+    fn compile(&mut self, first: usize, storage: &Storage) -> Result<()>;
+
+    /// Runs a batch after all that came before it. It need not wait for the batch to end.
+    fn submit(&mut self, batch: &Batch) -> Result<()>;
+}
+
+impl<B: Backend + 'static> From<B> for Box<dyn Backend> {
+    fn from(backend: B) -> Box<dyn Backend> {
+        Box::new(backend)
+    }
+}
+
+/// A backend's memory. Copies wait for the batches that were submitted before them.
+pub trait Memory: Send {
+    /// How many more bytes can be allocated.
+    fn available(&self) -> Result<u64>;
+
+    /// Whether this is the host's memory, in which a copy of a field takes room too.
+    fn is_host(&self) -> bool;
+
+    /// Allocates zeroed memory that is aligned to 256 bytes.
+    fn allocate(&mut self, bytes: usize) -> Result<Buffer>;
+
+    /// Frees every buffer.
+    fn free_all(&mut self) -> Result<()>;
+
+    /// Copies `bytes` into a buffer, from `offset` on.
+    fn upload(&mut self, buffer: Buffer, offset: usize, bytes: &[u8]) -> Result<()>;
+
+    /// Copies the start of a buffer into `bytes`.
+    fn download(&mut self, buffer: Buffer, bytes: &mut [u8]) -> Result<()>;
+}
+
+/// An allocation, by its number in a [`Memory`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Buffer(pub usize);
+
+/// The kernels of a routine.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// What to do once, before the first run.
+    pub setup: Vec<Action>,
+    /// What to do on each run.
+    pub actions: Vec<Action>,
+}
+
+/// One step of a [`Plan`].
+#[derive(Clone, Debug)]
+pub enum Action {
+    /// Runs a kernel.
+    Launch {
+        /// The backend's number for it. The numbers count up from 0.
+        kernel: usize,
+        /// The fields whose buffers it takes.
+        fields: Vec<Field>,
+    },
+    /// Two fields trade their buffers.
+    Swap(Field, Field),
+}
+
+/// Launches to run in order. A machine submits the same few batches again and again.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    /// Tells this batch from the others.
+    pub id: usize,
+    /// The buffer of the scalars.
+    pub scalars: Buffer,
+    /// The launches.
+    pub launches: Vec<Launch>,
+}
+
+/// A kernel with its buffers.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    /// The backend's number for the kernel.
+    pub kernel: usize,
+    /// A buffer for each of the fields that the plan lists.
+    pub buffers: Vec<Buffer>,
+}
+
+/// How a kernel goes through the grid. Every strategy gives the same bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Strategy {
+    /// The backend chooses.
+    #[default]
+    Auto,
+    /// Point by point, sharing nothing between points.
+    Direct,
+    /// Tile by tile. Each tile takes in a halo, and computes its shared stages there again.
+    Overlapped,
+    /// A strip at a time, keeping the few rows or planes that the stencil spans as it moves along.
+    Rolling,
+}
+
+impl Strategy {
+    /// Every strategy but `Auto`.
+    pub const ALL: [Strategy; 3] = [Strategy::Direct, Strategy::Overlapped, Strategy::Rolling];
+
+    /// The name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Strategy::Auto => "auto",
+            Strategy::Direct => "direct",
+            Strategy::Overlapped => "overlapped",
+            Strategy::Rolling => "rolling",
+        }
+    }
+}
+
+impl fmt::Display for Strategy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// A strategy, and any of its sizes that are not left to the backend. A size that cannot be had is rounded or passed over.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Tiling {
+    /// The strategy.
+    pub strategy: Strategy,
+    /// The points along x, y and z that one CPU task or one block of GPU threads takes.
+    pub tile: Option<[usize; 3]>,
+    /// The points along x and y that one GPU thread holds under `Rolling`.
+    pub patch: Option<[usize; 2]>,
+}
+
+impl From<Strategy> for Tiling {
+    fn from(strategy: Strategy) -> Tiling {
+        Tiling { strategy, ..Tiling::default() }
+    }
+}

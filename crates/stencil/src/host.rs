@@ -1,0 +1,76 @@
+//! The host's memory, for the backends that run there.
+
+use memmap2::MmapMut;
+use rayon::prelude::*;
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
+use crate::{Buffer, Error, Memory, Result};
+
+const PAGE: usize = 4096;
+const HUGE_PAGE: usize = 2 << 20;
+/// Buffers start at different places in their pages, or the same point of every field would compete for one cache set.
+const STAGGER: usize = 5 * 256;
+
+/// Buffers in the host's memory.
+#[derive(Debug, Default)]
+pub struct HostMemory {
+    buffers: Vec<(MmapMut, usize)>,
+}
+
+impl HostMemory {
+    /// A buffer's contents.
+    pub fn bytes(&self, buffer: Buffer) -> &[u8] {
+        let (map, start) = &self.buffers[buffer.0];
+        &map[*start..]
+    }
+
+    /// A buffer's contents, for writing.
+    pub fn bytes_mut(&mut self, buffer: Buffer) -> &mut [u8] {
+        let (map, start) = &mut self.buffers[buffer.0];
+        &mut map[*start..]
+    }
+}
+
+impl Memory for HostMemory {
+    fn available(&self) -> Result<u64> {
+        let system =
+            System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()));
+        let allowed = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+        Ok(system.available_memory().min(allowed))
+    }
+
+    fn is_host(&self) -> bool {
+        true
+    }
+
+    fn allocate(&mut self, bytes: usize) -> Result<Buffer> {
+        let start = self.buffers.len() * STAGGER % PAGE;
+        let mut map = MmapMut::map_anon(start + bytes).map_err(|error| {
+            Error::Backend(format!("cannot allocate {}: {error}", bytesize::ByteSize(bytes as u64)))
+        })?;
+        // Only a hint: a system without huge pages refuses it and is merely slower.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
+        // The threads that will use the pages take them now, and not in the first step.
+        if bytes > HUGE_PAGE {
+            map.par_chunks_mut(HUGE_PAGE).for_each(|part| part.iter_mut().step_by(PAGE).for_each(|byte| *byte = 0));
+        }
+        self.buffers.push((map, start));
+        Ok(Buffer(self.buffers.len() - 1))
+    }
+
+    fn free_all(&mut self) -> Result<()> {
+        self.buffers.clear();
+        Ok(())
+    }
+
+    fn upload(&mut self, buffer: Buffer, offset: usize, bytes: &[u8]) -> Result<()> {
+        self.bytes_mut(buffer)[offset..][..bytes.len()].copy_from_slice(bytes);
+        Ok(())
+    }
+
+    fn download(&mut self, buffer: Buffer, bytes: &mut [u8]) -> Result<()> {
+        bytes.copy_from_slice(&self.bytes(buffer)[..bytes.len()]);
+        Ok(())
+    }
+}

@@ -1,0 +1,169 @@
+//! The owner of a backend, its fields and its compiled programs.
+
+mod allocate;
+mod transfer;
+
+use indexmap::IndexMap;
+use rollwave_expr::{Field, Precision};
+use rollwave_grid::{Layout, Region};
+
+use crate::program::Statement;
+use crate::queue::Queue;
+use crate::routine::control;
+use crate::{Action, Backend, Constraints, Plan, Program, Result, Routine, Storage};
+
+/// A program that a [`Machine`] has planned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ProgramId(usize);
+
+/// Runs programs on a backend, and holds the fields that they mention. Every field starts at zero.
+///
+/// Planning a program is quick and allocates nothing. Memory is checked and allocated, and kernels compiled, when
+/// something first runs or is copied.
+pub struct Machine {
+    backend: Box<dyn Backend>,
+    constraints: Constraints,
+    storage: Storage,
+    /// By program, and whether it is planned for repeated use.
+    programs: IndexMap<(Program, bool), Loaded>,
+    /// There is none until something is allocated.
+    queue: Option<Queue>,
+    /// The layout that each allocated field has.
+    layouts: Vec<Layout>,
+    /// How many programs are compiled and set up, and how many kernels those have.
+    ready: (usize, usize),
+    /// The scalars, as of the last wait.
+    scalars: Vec<u64>,
+}
+
+struct Loaded {
+    plan: Plan,
+    touched: IndexMap<Field, Region>,
+}
+
+impl Machine {
+    /// A machine with no fields yet.
+    pub fn new(backend: Box<dyn Backend>, precision: Precision, constraints: Constraints) -> Machine {
+        let (storage, programs) = (Storage::new(precision), IndexMap::new());
+        Machine {
+            backend,
+            constraints,
+            storage,
+            programs,
+            queue: None,
+            layouts: Vec::new(),
+            ready: (0, 0),
+            scalars: Vec::new(),
+        }
+    }
+
+    /// The backend.
+    pub fn backend(&self) -> &dyn Backend {
+        &*self.backend
+    }
+
+    /// The fields, and their layouts.
+    pub fn storage(&self) -> &Storage {
+        &self.storage
+    }
+
+    /// Plans a program that will run many times, or finds it among those that are planned.
+    pub fn load(&mut self, program: &Program) -> Result<ProgramId> {
+        self.plan(program, true)
+    }
+
+    /// Plans a program that will run seldom. It takes no memory for values that could be computed ahead.
+    pub fn load_occasional(&mut self, program: &Program) -> Result<ProgramId> {
+        self.plan(program, false)
+    }
+
+    fn plan(&mut self, program: &Program, repeated: bool) -> Result<ProgramId> {
+        let key = (program.clone(), repeated);
+        if let Some(known) = self.programs.get_index_of(&key) {
+            return Ok(ProgramId(known));
+        }
+        let routine = Routine::new(program, &self.constraints, self.storage.precision(), repeated)?;
+        let touched = routine.touched.clone();
+        for (field, points) in &touched {
+            self.storage.reserve(field, *points)?;
+        }
+        for operation in &routine.operations {
+            for field in operation.targets().into_iter().chain(routine.graph.fields([operation.guard])) {
+                self.storage.reserve(field, field.points())?;
+            }
+        }
+        let plan = self.backend.plan(routine, &mut self.storage)?;
+        Ok(ProgramId(self.programs.insert_full(key, Loaded { plan, touched }).0))
+    }
+
+    /// Plans what makes the points of `field` current: its definition, or the conditions that set its walls.
+    pub fn load_settling(&mut self, field: &Field) -> Result<Option<ProgramId>> {
+        self.storage.reserve(field, field.points())?;
+        let Constraints { boundaries, definitions } = &self.constraints;
+        let settles = definitions.contains_key(field) || boundaries.free_points(field) != field.points();
+        settles.then(|| self.load_occasional(Program::default().push(Statement::Settle(field.clone())))).transpose()
+    }
+
+    /// Queues `passes` passes through `programs`, and may return before they have run.
+    pub fn submit(&mut self, programs: &[ProgramId], passes: u64) -> Result<()> {
+        self.prepare()?;
+        let lists = programs.iter().map(|id| (2 * id.0, &self.programs[id.0].plan.actions[..]));
+        let queue = self.queue.as_mut().expect("preparing makes the queue");
+        queue.submit(lists, passes, &self.storage, &mut *self.backend)
+    }
+
+    /// Waits for all that is queued, and says whether a program halted it. After that the machine runs again.
+    pub fn wait(&mut self) -> Result<bool> {
+        let Some(queue) = self.queue.as_mut().filter(|queue| !queue.is_idle()) else { return Ok(false) };
+        let [halted, completed] = [control::halted(), control::completed()].map(|scalar| self.storage.slot(&scalar));
+        let before = f64::from_bits(self.scalars[completed]);
+        self.backend.memory().download(queue.scalars, bytemuck::cast_slice_mut(&mut self.scalars))?;
+
+        let halted = self.scalars[halted] != 0;
+        queue.settle(halted.then(|| (f64::from_bits(self.scalars[completed]) - before) as usize));
+        if halted {
+            self.store_scalar(&control::halted(), 0)?;
+            self.store_scalar(&control::halting(), 0)?;
+        }
+        Ok(halted)
+    }
+
+    /// Runs `program` once, after all that is queued, and waits for it.
+    pub fn run(&mut self, program: &Program) -> Result<()> {
+        let id = self.load_occasional(program)?;
+        self.run_once(id)
+    }
+
+    fn run_once(&mut self, id: ProgramId) -> Result<()> {
+        self.wait()?;
+        self.submit(&[id], 1)?;
+        self.wait().map(drop)
+    }
+
+    /// How many ghost layers a program reads or sets of `field`, along each axis.
+    pub fn ghost_width(&self, program: ProgramId, field: &Field) -> [usize; 3] {
+        let own = field.points();
+        let touched = self.programs[program.0].touched.get(field).unwrap_or(&own);
+        std::array::from_fn(|axis| (-touched.start[axis]).max(touched.end[axis] - own.end[axis]).max(0) as usize)
+    }
+
+    /// A program's kernels in words, in the order in which they run.
+    pub fn explain(&self, program: ProgramId) -> Vec<String> {
+        let Plan { setup, actions } = &self.programs[program.0].plan;
+        let once = kernels(setup).map(|kernel| format!("once: {}", self.backend.describe(kernel)));
+        once.chain(kernels(actions).map(|kernel| self.backend.describe(kernel))).collect()
+    }
+
+    /// The source code of a program's kernels, if the backend goes through any.
+    pub fn sources(&self, program: ProgramId) -> Vec<String> {
+        let Plan { setup, actions } = &self.programs[program.0].plan;
+        kernels(setup).chain(kernels(actions)).filter_map(|kernel| self.backend.source(kernel, &self.storage)).collect()
+    }
+}
+
+fn kernels(actions: &[Action]) -> impl Iterator<Item = usize> + '_ {
+    actions.iter().filter_map(|action| match action {
+        Action::Launch { kernel, .. } => Some(*kernel),
+        Action::Swap(..) => None,
+    })
+}

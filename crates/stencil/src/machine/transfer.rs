@@ -1,0 +1,76 @@
+//! Copying fields and scalars between the host and a backend.
+
+use bytemuck::Pod;
+use ndarray::{ArrayD, ArrayViewD};
+use rollwave_expr::Field;
+
+use super::Machine;
+use crate::{Buffer, Error, Result};
+
+impl Machine {
+    /// The value of a scalar, once all that is queued has run.
+    pub fn scalar(&mut self, scalar: &Field) -> Result<f64> {
+        self.make_current(scalar, true)?;
+        Ok(self.storage.element(scalar).decode(self.scalars[self.storage.slot(scalar)]))
+    }
+
+    /// Sets a scalar, after all that is queued.
+    pub fn set_scalar(&mut self, scalar: &Field, value: f64) -> Result<()> {
+        self.make_current(scalar, true)?;
+        self.store_scalar(scalar, self.storage.element(scalar).encode(value))
+    }
+
+    pub(super) fn store_scalar(&mut self, scalar: &Field, bits: u64) -> Result<()> {
+        let (slot, queue) = (self.storage.slot(scalar), self.queue.as_ref().expect("the machine is prepared"));
+        if std::mem::replace(&mut self.scalars[slot], bits) == bits {
+            return Ok(());
+        }
+        self.backend.memory().upload(queue.scalars, 8 * slot, &bits.to_ne_bytes())
+    }
+
+    /// The points of a field, as an array of shape (nz, ny, nx) less the axes that the field does not span.
+    pub fn read<T: Pod>(&mut self, field: &Field) -> Result<ArrayD<T>> {
+        let (buffer, mut data) = self.staging(field)?;
+        self.backend.memory().download(buffer, bytemuck::cast_slice_mut(&mut data))?;
+        Ok(self.storage.layout(field).compact(data, &field.points()))
+    }
+
+    /// Sets the points of a field from an array of the shape that [`read`](Self::read) gives.
+    pub fn write<T: Pod>(&mut self, field: &Field, values: ArrayViewD<T>) -> Result<()> {
+        if self.constraints.definitions.contains_key(field) {
+            return Err(Error::Program(format!("`{field}` is defined by a formula, and cannot be set")));
+        }
+        let (buffer, mut data) = self.staging(field)?;
+        let mut points = self.storage.layout(field).view_mut(&mut data, &field.points());
+        if points.shape() != values.shape() {
+            let (own, given) = (points.shape(), values.shape());
+            return Err(Error::Program(format!(
+                "`{field}` has the shape {own:?}, with x last, and the array has {given:?}"
+            )));
+        }
+        points.assign(&values);
+        self.backend.memory().upload(buffer, 0, bytemuck::cast_slice(&data))
+    }
+
+    /// A field's buffer, and zeros of the same size on the host.
+    fn staging<T: Pod>(&mut self, field: &Field) -> Result<(Buffer, Vec<T>)> {
+        let element = self.storage.element(field);
+        if element.bytes() != size_of::<T>() {
+            return Err(Error::Program(format!("`{field}` holds {element}, not {}", std::any::type_name::<T>())));
+        }
+        self.make_current(field, false)?;
+        let buffer = self.queue.as_ref().expect("the machine is prepared").binding()[self.storage.slot(field)];
+        let data = bytemuck::try_zeroed_vec(self.storage.layout(field).allocation());
+        Ok((buffer, data.map_err(|()| Error::Backend(format!("the host has no memory for a copy of `{field}`")))?))
+    }
+
+    fn make_current(&mut self, field: &Field, scalar: bool) -> Result<()> {
+        if field.is_scalar() != scalar {
+            return Err(Error::Program(format!("`{field}` is {}a scalar", if scalar { "not " } else { "" })));
+        }
+        match self.load_settling(field)? {
+            Some(settling) => self.run_once(settling),
+            None => self.prepare().and_then(|()| self.wait()).map(drop),
+        }
+    }
+}

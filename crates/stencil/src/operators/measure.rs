@@ -1,0 +1,121 @@
+//! Single numbers from a field: sums, extremes and probes. They are expressions too, so a time step may use them.
+
+use rollwave_expr::{Expr, Fold, OnGrid, Type};
+use rollwave_grid::{Axis, Grid, Line, Polynomial, Side, Stagger};
+
+use super::{refuse, with_radius};
+
+/// The mean, weighted by volume. The mean of [`on_side`] is weighted by area.
+pub fn mean(f: impl Into<Expr>) -> Expr {
+    let f = f.into().cast(Type::F64);
+    let Some(grid) = f.grid() else { return f };
+    let (mut shares, mut common) = (Expr::from(1.0), 1.0);
+    for axis in f.axes().iter() {
+        let line = grid.line(axis);
+        if line.uniform_width().is_some() && line.points(f.location().along(axis)) == line.cells() {
+            common *= line.cells() as f64;
+        } else {
+            shares = shares * grid.profile(&format!("share of {axis}"), axis, share);
+        }
+    }
+    (&f * shares).fold(Fold::Sum) / common
+}
+
+/// The part of the line that the point at `place` stands for.
+fn share(line: &Line, place: i64) -> f64 {
+    let inside = |place: i64| if line.is_periodic() { place } else { place.clamp(0, 2 * line.cells() as i64) };
+    line.distance(inside(place - 1), inside(place + 1)) / line.length()
+}
+
+/// The integral over the grid of `f`: the sum of value times cell volume.
+pub fn integral(f: impl Into<Expr>) -> Expr {
+    let f = f.into();
+    match f.grid() {
+        Some(grid) => grid.axes().map(|axis| grid.line(axis).length()).product::<f64>() * mean(&f),
+        None if f.check().is_err() || f.as_constant() == Some(0.0) => f,
+        None => refuse("a value that is the same everywhere has no grid to integrate over".into()),
+    }
+}
+
+/// The smallest value.
+pub fn minimum(f: impl Into<Expr>) -> Expr {
+    f.into().fold(Fold::Min)
+}
+
+/// The largest value.
+pub fn maximum(f: impl Into<Expr>) -> Expr {
+    f.into().fold(Fold::Max)
+}
+
+/// The value at a point, given by one coordinate for each axis, interpolated to `order`.
+///
+/// Near a side it uses the boundary condition, so on the side it gives the boundary's own value.
+pub fn at(f: impl Into<Expr>, point: impl IntoIterator<Item = f64>, order: usize) -> Expr {
+    let (f, point) = (f.into(), Vec::from_iter(point));
+    match f.grid().map(Grid::dimensions) {
+        Some(needed) if needed != point.len() => {
+            refuse(format!("a point has {needed} coordinates, not {}", point.len()))
+        }
+        _ => interpolate(&f, &Axis::ALL.into_iter().zip(point).collect::<Vec<_>>(), order),
+    }
+}
+
+/// The values on `side`, interpolated to `order`.
+pub fn on_side(f: impl Into<Expr>, side: Side, order: usize) -> Expr {
+    let (f, axis) = (f.into(), side.axis());
+    let position = f.grid().map_or(0.0, |grid| grid.line(axis).position(grid.place_of(side)));
+    interpolate(&f, &[(axis, position)], order)
+}
+
+fn interpolate(f: &Expr, point: &[(Axis, f64)], order: usize) -> Expr {
+    let Some(grid) = f.grid() else { return f.clone() };
+    let to_point = |f: &Expr| {
+        let start = f.clone();
+        with_radius(f, order, |radius| {
+            point.iter().fold(start, |f, &(axis, x)| across(&f, grid.line(axis), axis, x, radius))
+        })
+    };
+    if let Err(error) = to_point(&grid.coordinate(Axis::X)).check() {
+        return Expr::invalid(error);
+    }
+    if !f.is_pointwise() {
+        return to_point(f);
+    }
+    // A formula of the interpolated fields is exact where they are, and is never evaluated outside the domain.
+    let fields = f.fields().into_iter().map(|field| ((&field).into(), to_point(&field)));
+    f.substitute(fields.chain(point.iter().map(|&(axis, x)| (grid.coordinate(axis), x.into()))))
+}
+
+fn across(f: &Expr, line: &Line, axis: Axis, position: f64, radius: i64) -> Expr {
+    let Some(place) = line.locate(position) else {
+        let range = line.range();
+        return refuse(format!(
+            "{axis} = {position} is outside the grid, which runs from {} to {}",
+            range.start, range.end
+        ));
+    };
+    if !f.axes().contains(axis) {
+        return f.clone();
+    }
+    let stagger = f.location().along(axis);
+    let below = (place - stagger.place(0)).div_euclid(2);
+    let mut window = below + 1 - radius..below + 1 + radius;
+    if !line.is_periodic() {
+        // These are the points of the boundary's own polynomial.
+        let (count, points) = ((2 * radius).min(4) + 1, line.points(stagger) as i64);
+        let ghosts = i64::from(stagger == Stagger::Centre);
+        let (first, end) = (-ghosts, points + ghosts);
+        if window.start < 0 && 2 * below + 2 <= points {
+            window = first..(first + count).min(end);
+        } else if window.start < 0 || window.end > points {
+            window = (end - count).max(first)..end;
+        }
+    }
+
+    let nodes: Vec<f64> = window.clone().map(|index| line.position(stagger.place(index)) - position).collect();
+    let sample = |index: i64| f.cast(Type::F64).pin(axis, stagger.place(index));
+    let nearest = sample(below.clamp(window.start, window.end - 1).max(0));
+    let others =
+        Polynomial::lagrange_basis(&nodes).into_iter().zip(window).filter(|(_, index)| sample(*index) != nearest);
+    others.map(|(basis, index)| basis.at(0.0) * (sample(index) - &nearest)).sum::<Expr>() + &nearest
+}

@@ -1,0 +1,29 @@
+//! Difference operators, as plain functions of expressions.
+//!
+//! Each is written once for any axis, and for grids of one, two and three dimensions. All are differences of face
+//! fluxes, so they conserve the sum of value times cell volume, and all give exactly zero for a constant.
+//! On a stretched axis they keep their order for values at cell centres, and are of second order for values on faces.
+
+mod central;
+mod measure;
+mod transport;
+mod weights;
+mod weno;
+
+pub use central::{average, derivative, difference, diffuse, diffuse_sealed, laplacian, second_derivative};
+pub use measure::{at, integral, maximum, mean, minimum, on_side};
+use rollwave_expr::{Expr, ExprError};
+pub use transport::{Convection, advect, div_flux};
+
+fn refuse(message: String) -> Expr {
+    Expr::invalid(ExprError::Argument(message))
+}
+
+/// `operator` with the radius of a central stencil of `order`, unless there is something to refuse.
+fn with_radius(f: &Expr, order: usize, operator: impl FnOnce(i64) -> Expr) -> Expr {
+    match order {
+        _ if f.check().is_err() => f.clone(),
+        2 | 4 | 6 | 8 => operator(order as i64 / 2),
+        _ => refuse(format!("central differences are of order 2, 4, 6 or 8, not {order}")),
+    }
+}

@@ -1,0 +1,122 @@
+//! Straight-line code: the graph, unrolled over the offsets at which its nodes are needed.
+
+use std::collections::HashMap;
+
+use rollwave_expr::graph::{Access, Graph, Id, Source, Value};
+use rollwave_expr::{Field, Op, Type, with_stack};
+use rollwave_grid::{Axis, Index};
+
+use crate::Storage;
+
+/// Steps in order. Each refers to earlier ones by their number.
+pub type Code = Vec<Step>;
+
+/// One value of some [`Code`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// How it is made.
+    pub instruction: Instruction,
+    /// Its type.
+    pub ty: Type,
+    /// The earlier steps that it takes.
+    pub operands: Vec<usize>,
+}
+
+/// How a [`Step`] is made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Instruction {
+    /// These bits. Only in a kernel's uniform code.
+    Constant(u64),
+    /// The scalar in this slot. Only in a kernel's uniform code.
+    Scalar(usize),
+    /// This step of the kernel's uniform code.
+    Uniform(usize),
+    /// A point of a field.
+    Load {
+        /// The kernel's number for the field's buffer.
+        buffer: usize,
+        /// The way to the point.
+        access: Access,
+        /// From the current point.
+        offset: Index,
+    },
+    /// A value that an earlier stage shares.
+    Shared {
+        /// Counted over the outputs of all the kernel's stages.
+        number: usize,
+        /// From the current point.
+        offset: Index,
+    },
+    /// The point of this buffer's field that the operands give, one for each axis that it spans.
+    Gather(usize),
+    /// An operation on the operands.
+    Apply(Op),
+}
+
+/// Writes the code of one kernel.
+pub(super) struct Writer<'a> {
+    graph: &'a Graph,
+    storage: &'a Storage,
+    fields: &'a [Field],
+    /// The number of each shared node, and the offset at which its stage evaluates it.
+    pub shared: HashMap<Id, (usize, Index)>,
+    pub uniforms: Part,
+    pub stage: Part,
+}
+
+#[derive(Default)]
+pub(super) struct Part {
+    pub code: Code,
+    done: HashMap<Value, usize>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(graph: &'a Graph, storage: &'a Storage, fields: &'a [Field]) -> Writer<'a> {
+        Writer { graph, storage, fields, shared: HashMap::new(), uniforms: Part::default(), stage: Part::default() }
+    }
+
+    pub fn buffer(&self, field: &Field) -> usize {
+        self.fields.iter().position(|listed| listed == field).expect("the draft lists every field")
+    }
+
+    /// The step that holds `value`, in the uniform code or in the current stage's.
+    pub fn step(&mut self, value: Value, uniform: bool) -> usize {
+        if let Some(&known) = self.part(uniform).done.get(&value) {
+            return known;
+        }
+        let (graph, mut operands) = (self.graph, Vec::new());
+        let node = &graph[value.id];
+        let instruction = if node.axes.is_empty() && !uniform {
+            Instruction::Uniform(self.step(value, true))
+        } else if let Some(&(number, anchor)) = self.shared.get(&value.id) {
+            Instruction::Shared { number, offset: Axis::ALL.map(|axis| value.offset[axis] - anchor[axis]) }
+        } else {
+            // Loads go last, next to their use, which keeps fewer values in registers.
+            for operand in graph.operands(value).filter(|operand| !graph[operand.id].operands.is_empty()) {
+                with_stack(|| self.step(operand, uniform));
+            }
+            operands.extend(graph.operands(value).map(|operand| self.step(operand, uniform)));
+            match &node.source {
+                Source::Constant(bits) => Instruction::Constant(*bits),
+                Source::Read(access) if access.field.is_scalar() => {
+                    Instruction::Scalar(self.storage.slot(&access.field))
+                }
+                Source::Read(access) => Instruction::Load {
+                    buffer: self.buffer(&access.field),
+                    access: access.clone(),
+                    offset: value.offset,
+                },
+                Source::Gather(field) => Instruction::Gather(self.buffer(field)),
+                Source::Apply(op) => Instruction::Apply(*op),
+            }
+        };
+        let part = self.part(uniform);
+        part.code.push(Step { instruction, ty: node.ty, operands });
+        part.done.insert(value, part.code.len() - 1);
+        part.code.len() - 1
+    }
+
+    fn part(&mut self, uniform: bool) -> &mut Part {
+        if uniform { &mut self.uniforms } else { &mut self.stage }
+    }
+}

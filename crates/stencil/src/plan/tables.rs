@@ -1,0 +1,78 @@
+//! Computing once what depends on the grid alone: metrics in the working precision, inflow profiles, fixed sources.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use rollwave_expr::Field;
+use rollwave_expr::graph::{Access, Graph, Id, Source, Value};
+use rollwave_grid::{Location, Region};
+
+use super::stages::cost;
+use crate::{Demand, Operation, Purpose, Result, Routine, Storage, Store, Work};
+
+/// A value that varies along several axes is worth a field, and its memory traffic, from this cost on.
+const WORTH_A_FIELD: usize = 32;
+
+/// Makes the routine read its unchanging values from tables, and returns the operations that fill those.
+pub(super) fn extract(routine: &mut Routine, storage: &mut Storage) -> Result<Vec<Operation>> {
+    let graph = &mut routine.graph;
+    let mut extents: BTreeMap<Id, Region> = BTreeMap::new();
+    for (value, region) in routine.operations.iter().flat_map(values_with_regions) {
+        let demand = Demand::of(graph, [value])?;
+        for id in worth_tabulating(graph, value, &demand) {
+            let needed = region.grown(&demand.extent(id)).projected(graph[id].axes);
+            extents.entry(id).and_modify(|hull| *hull = hull.hull(&needed)).or_insert(needed);
+        }
+    }
+
+    let (mut stores, mut replacements) = (Vec::new(), HashMap::new());
+    for (id, region) in extents {
+        let (value, node) = (Value { id, offset: [0; 3] }, graph[id].clone());
+        let grid = graph.fields([value]).find_map(|table| table.grid()).expect("a value that varies reads a table");
+        let name = format!("(table {})", storage.fields().len());
+        let table = Field::new(name, grid, Location::CENTRE, node.axes).with_type(node.ty);
+        storage.reserve(&table, region)?;
+        replacements.insert(id, graph.add(Source::Read(Access::here(&table)), node.ty, Vec::new()));
+        stores.push(Store { target: Access::here(&table), value, region, replaces: true });
+    }
+    if stores.is_empty() {
+        return Ok(Vec::new());
+    }
+    for operation in &mut routine.operations {
+        operation.map_values(|value| graph.substitute(value, &replacements));
+    }
+    Ok(vec![Operation { purpose: Purpose::Table, guard: routine.running, work: Work::Store { stores, watch: None } }])
+}
+
+fn values_with_regions(operation: &Operation) -> Vec<(Value, Region)> {
+    match &operation.work {
+        Work::Store { stores, .. } => stores.iter().map(|store| (store.value, store.region)).collect(),
+        Work::Reduce { region, terms } => terms.iter().map(|term| (term.value, *region)).collect(),
+    }
+}
+
+/// The outermost nodes under `root` that never change and are worth storing.
+fn worth_tabulating(graph: &Graph, root: Value, demand: &Demand) -> Vec<Id> {
+    let mut fixed = BTreeSet::new();
+    for id in demand.nodes() {
+        let is_table = graph[id].field().is_none_or(|field| field.table().is_some());
+        if is_table && graph[id].operands.iter().all(|operand| fixed.contains(&operand.id)) {
+            fixed.insert(id);
+        }
+    }
+
+    let worth = |id: Id| {
+        let node = &graph[id];
+        let computed = fixed.contains(&id) && node.ty.is_float() && !node.operands.is_empty() && !node.axes.is_empty();
+        computed
+            && (node.axes.iter().count() == 1 || cost(graph, id, |id| graph[id].axes != node.axes) >= WORTH_A_FIELD)
+    };
+    let (mut reached, mut chosen) = (BTreeSet::from([root.id]), Vec::new());
+    while let Some(id) = reached.pop_last() {
+        if worth(id) {
+            chosen.push(id);
+        } else {
+            reached.extend(graph[id].operands.iter().map(|operand| operand.id));
+        }
+    }
+    chosen
+}

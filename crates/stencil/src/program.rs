@@ -1,0 +1,117 @@
+//! What an author asks a machine to do.
+
+use indexmap::IndexMap;
+use rollwave_boundary::Boundaries;
+use rollwave_expr::{Expr, Field};
+use rollwave_grid::Region;
+
+/// What holds whenever a program reads a field. A program never has to ask for it.
+#[derive(Clone, Debug, Default)]
+pub struct Constraints {
+    /// The values beyond the sides.
+    pub boundaries: Boundaries,
+    /// Fields that are formulas of other fields. They are stored so that they can have boundary conditions.
+    pub definitions: IndexMap<Field, Expr>,
+}
+
+/// A sequence of assignments to fields and scalars.
+///
+/// Ghost points, reductions and defined fields are brought up to date wherever an assignment reads them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Program {
+    pub(crate) statements: Vec<Statement>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Statement {
+    Set { assignments: Vec<Assignment>, watch: Option<Field> },
+    Observe(Vec<Assignment>),
+    When(Expr, Program),
+    HaltIf(Expr),
+    Settle(Field),
+}
+
+/// A new value for a field.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Assignment {
+    pub(crate) field: Field,
+    pub(crate) value: Expr,
+    pub(crate) points: Points,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Points {
+    /// Those that no boundary condition of this field sets.
+    FreeIn(Field),
+    Within(Region),
+}
+
+impl Assignment {
+    /// Sets every point of `field` that no boundary condition sets.
+    pub fn new(field: &Field, value: impl Into<Expr>) -> Assignment {
+        Assignment { field: field.clone(), value: value.into(), points: Points::FreeIn(field.clone()) }
+    }
+
+    /// Sets only the points in `region`, and keeps the others.
+    pub fn within(self, region: Region) -> Assignment {
+        Assignment { points: Points::Within(region), ..self }
+    }
+
+    /// Sets the points that an assignment to `other` would, and leaves the rest undefined. It suits scratch fields.
+    pub fn like(self, other: &Field) -> Assignment {
+        Assignment { points: Points::FreeIn(other.clone()), ..self }
+    }
+}
+
+impl Program {
+    /// Sets `field` to `value`, which sees the field's old values everywhere.
+    pub fn set(&mut self, field: &Field, value: impl Into<Expr>) -> &mut Program {
+        self.set_together([Assignment::new(field, value)])
+    }
+
+    /// Makes several assignments at once, each of which sees the old values of all the fields.
+    ///
+    /// They share one pass through memory, and saving a field's old value as it is replaced costs nothing.
+    pub fn set_together(&mut self, assignments: impl IntoIterator<Item = Assignment>) -> &mut Program {
+        self.push(Statement::Set { assignments: assignments.into_iter().collect(), watch: None })
+    }
+
+    /// [`set_together`](Self::set_together), which also sets the scalar `alarm` to 1 if a new value is not finite.
+    pub fn set_watched(&mut self, assignments: impl IntoIterator<Item = Assignment>, alarm: &Field) -> &mut Program {
+        self.push(Statement::Set { assignments: assignments.into_iter().collect(), watch: Some(alarm.clone()) })
+    }
+
+    /// [`set_together`](Self::set_together), for values that are only looked at, such as monitors. Where a field has no
+    /// boundary condition it is extrapolated, which in a solver would be an error.
+    pub fn observe(&mut self, assignments: impl IntoIterator<Item = Assignment>) -> &mut Program {
+        self.push(Statement::Observe(assignments.into_iter().collect()))
+    }
+
+    /// Runs `body` only if `condition`, which is the same everywhere, holds. The device decides; the host does not wait.
+    pub fn when(&mut self, condition: impl Into<Expr>, body: Program) -> &mut Program {
+        if body.is_empty() { self } else { self.push(Statement::When(condition.into(), body)) }
+    }
+
+    /// If `condition` holds, the machine finishes this program and skips all else that is queued.
+    pub fn halt_if(&mut self, condition: impl Into<Expr>) -> &mut Program {
+        self.push(Statement::HaltIf(condition.into()))
+    }
+
+    /// Adds the statements of `other`.
+    pub fn append(&mut self, other: &Program) -> &mut Program {
+        self.statements.extend(other.statements.iter().cloned());
+        self
+    }
+
+    /// Whether the program does nothing.
+    pub fn is_empty(&self) -> bool {
+        self.statements.is_empty()
+    }
+
+    pub(crate) fn push(&mut self, statement: Statement) -> &mut Program {
+        if !matches!(&statement, Statement::Set { assignments, .. } if assignments.is_empty()) {
+            self.statements.push(statement);
+        }
+        self
+    }
+}

@@ -1,0 +1,151 @@
+//! A program with nothing left implicit: the meaning that every backend must give it.
+
+mod elaborate;
+mod ghosts;
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use rollwave_expr::graph::{Access, Graph, Value};
+use rollwave_expr::{Field, Fold};
+use rollwave_grid::{Axis, Region};
+
+/// A list of operations on one graph. It reads no ghost point that it has not set.
+#[derive(Clone, Debug)]
+pub struct Routine {
+    /// The values that the operations refer to.
+    pub graph: Graph,
+    /// The operations, in order.
+    pub operations: Vec<Operation>,
+    /// The guard of the operations that are under no condition: that the machine has not halted.
+    pub running: Value,
+    /// The box around the points of each field that are read or set.
+    pub touched: IndexMap<Field, Region>,
+    /// Whether it will run often enough to be worth computing ahead what never changes.
+    pub repeated: bool,
+}
+
+/// One step of a [`Routine`].
+#[derive(Clone, Debug)]
+pub struct Operation {
+    /// Why it is there.
+    pub purpose: Purpose,
+    /// The condition, the same everywhere, without which it is skipped.
+    pub guard: Value,
+    /// What it does.
+    pub work: Work,
+}
+
+/// Why an [`Operation`] is there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// The program asks for it.
+    Update,
+    /// It sets ghost points across an axis.
+    Ghosts(Axis),
+    /// It computes a reduction.
+    Reduction,
+    /// It computes, once, a value that never changes.
+    Table,
+}
+
+/// What an [`Operation`] does.
+#[derive(Clone, Debug)]
+pub enum Work {
+    /// Computes all the values, and then stores them. They go to scalars alone, or to other fields alone.
+    Store {
+        /// The values and their destinations.
+        stores: Vec<Store>,
+        /// An `F64` scalar that is set to 1 if one of the values is not finite.
+        watch: Option<Field>,
+    },
+    /// Folds values over a region, in the order that [`Fold`] lays down.
+    Reduce {
+        /// The points.
+        region: Region,
+        /// The values and their destinations.
+        terms: Vec<Term>,
+    },
+}
+
+/// A value to store for each point of a region.
+#[derive(Clone, Debug)]
+pub struct Store {
+    /// Where it goes.
+    pub target: Access,
+    /// The value, which has the field's type.
+    pub value: Value,
+    /// The points. Along an axis on which the target does not move, it is 0 alone.
+    pub region: Region,
+    /// Whether the field's other points may be lost.
+    pub replaces: bool,
+}
+
+/// One of the results of a reduction.
+#[derive(Clone, Debug)]
+pub struct Term {
+    /// How the values are combined.
+    pub fold: Fold,
+    /// The value, which is `F64`.
+    pub value: Value,
+    /// The scalar that takes the result.
+    pub result: Field,
+}
+
+impl Operation {
+    /// The values that it computes.
+    pub fn values(&self) -> Vec<Value> {
+        match &self.work {
+            Work::Store { stores, .. } => stores.iter().map(|store| store.value).collect(),
+            Work::Reduce { terms, .. } => terms.iter().map(|term| term.value).collect(),
+        }
+    }
+
+    /// The fields and scalars that it may change.
+    pub fn targets(&self) -> Vec<&Field> {
+        match &self.work {
+            Work::Store { stores, watch } => stores.iter().map(|store| &store.target.field).chain(watch).collect(),
+            Work::Reduce { terms, .. } => terms.iter().map(|term| &term.result).collect(),
+        }
+    }
+
+    /// Replaces each value that it computes, and its guard.
+    pub fn map_values(&mut self, mut replace: impl FnMut(Value) -> Value) {
+        self.guard = replace(self.guard);
+        match &mut self.work {
+            Work::Store { stores, .. } => stores.iter_mut().for_each(|store| store.value = replace(store.value)),
+            Work::Reduce { terms, .. } => terms.iter_mut().for_each(|term| term.value = replace(term.value)),
+        }
+    }
+}
+
+impl fmt::Display for Purpose {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Purpose::Update => f.write_str("update"),
+            Purpose::Ghosts(axis) => write!(f, "fill the {axis} ghosts of"),
+            Purpose::Reduction => f.write_str("reduce"),
+            Purpose::Table => f.write_str("tabulate"),
+        }
+    }
+}
+
+/// The scalars through which a routine and its machine speak.
+pub(crate) mod control {
+    use rollwave_expr::Field;
+
+    /// While this is not 0, every operation is skipped.
+    pub fn halted() -> Field {
+        Field::scalar("(halted)")
+    }
+
+    /// What `halted` becomes at the end of the routine.
+    pub fn halting() -> Field {
+        Field::scalar("(halting)")
+    }
+
+    /// The number of routines that have run to their end.
+    pub fn completed() -> Field {
+        Field::scalar("(completed)")
+    }
+}

@@ -1,0 +1,180 @@
+// What printed code and skeletons share. Between this and a skeleton, Rollwave prints:
+//
+//   THREADS, TILE, ...        the shape of a block, and the skeleton's other constants
+//   is_due(arguments)         false if the launch is to do nothing
+//   uniforms(arguments)       the values that are the same at every point
+//   stage(Number<s>, u, p)    the body of each of the STAGES, and EXTENT<s>, the offsets at which it is needed
+//   Held<k>                   each of the HELD values that a tile keeps at hand: a field, or an output of a stage
+//
+// A body knows nothing of tiles. It reaches memory through the point `p` that the skeleton hands it.
+
+#define INLINE __device__ __forceinline__
+
+using i64 = long long;
+using u32 = unsigned;
+using u64 = unsigned long long;
+
+struct Index {
+  int x, y, z;
+};
+
+INLINE constexpr Index operator+(Index a, Index b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
+INLINE constexpr Index operator-(Index a, Index b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
+INLINE constexpr int least(int a, int b) { return a < b ? a : b; }
+INLINE constexpr int most(int a, int b) { return a > b ? a : b; }
+
+// The points from `low` to `high`, both included.
+struct Box {
+  Index low, high;
+
+  INLINE constexpr Index size() const { return high - low + Index{1, 1, 1}; }
+  INLINE constexpr int count() const { return size().x * size().y * size().z; }
+  INLINE constexpr Box grown(Box offsets) const { return {low + offsets.low, high + offsets.high}; }
+
+  INLINE constexpr bool contains(Index at) const {
+    return at.x >= low.x && at.x <= high.x && at.y >= low.y && at.y <= high.y && at.z >= low.z && at.z <= high.z;
+  }
+
+  INLINE constexpr Index nearest(Index at) const {
+    return {most(low.x, least(at.x, high.x)), most(low.y, least(at.y, high.y)), most(low.z, least(at.z, high.z))};
+  }
+};
+
+template <int BUFFERS>
+struct Launch {
+  u64* scalars;
+  Box region;
+  Index first;  // The corner of the first block's tile.
+  int pass;
+  void* buffers[BUFFERS + 1];
+
+  // The part of the region that this block's tile covers.
+  INLINE Box tile(Index size) const {
+    const Index corner = tile_corner(size);
+    return {region.nearest(corner), region.nearest(corner + size - Index{1, 1, 1})};
+  }
+
+  INLINE Index tile_corner(Index size) const {
+    return first + Index{int(blockIdx.x) * size.x, int(blockIdx.y) * size.y, int(blockIdx.z) * size.z};
+  }
+};
+
+// The way from a point to an element of a buffer. A stride is 0 where the way does not move with the point.
+template <int BUFFER, class T, i64 ORIGIN, i64 STRIDE_X, i64 STRIDE_Y, i64 STRIDE_Z, bool READ_ONLY>
+struct Field {
+  using Type = T;
+
+  template <class Arguments>
+  static INLINE T* at(const Arguments& arguments, Index point) {
+    return static_cast<T*>(arguments.buffers[BUFFER]) + ORIGIN + distance(point);
+  }
+
+  static INLINE constexpr i64 distance(Index by) { return by.x * STRIDE_X + by.y * STRIDE_Y + by.z * STRIDE_Z; }
+
+  template <class Arguments>
+  static INLINE T load(const Arguments& arguments, Index point, Index offset = {}) {
+    const T* element = at(arguments, point) + distance(offset);
+    return READ_ONLY ? __ldg(element) : *element;
+  }
+
+  template <class Arguments>
+  static INLINE T gather(const Arguments& arguments, u32 x, u32 y, u32 z) {
+    return load(arguments, {int(x), int(y), int(z)});
+  }
+};
+
+template <int N>
+struct Number {
+  static constexpr int value = N;
+};
+
+// Calls `body` with Number<FROM> up to Number<TO - 1>. An array indexed by such constants can live in registers.
+template <int TO, int FROM = 0, class Body>
+INLINE void each(Body&& body) {
+  if constexpr (FROM < TO) {
+    body(Number<FROM>());
+    each<TO, FROM + 1>(body);
+  }
+}
+
+template <class To, class From>
+INLINE To reinterpret(From from) {
+  To to;
+  memcpy(&to, &from, sizeof(To));
+  return to;
+}
+
+// A scalar's slot has 64 bits, of which a 32-bit type takes the low half.
+template <class T>
+INLINE u64 to_slot(T value) {
+  if constexpr (sizeof(T) == 4) return reinterpret<u32>(value);
+  else return reinterpret<u64>(value);
+}
+
+INLINE bool is_finite(float value) { return fabs(value) < reinterpret<float>(0x7f800000u); }
+INLINE bool is_finite(double value) { return fabs(value) < reinterpret<double>(0x7ff0000000000000ull); }
+INLINE bool is_finite(u32) { return true; }
+INLINE bool is_finite(u64) { return true; }
+
+// Sets the scalar in slot WATCH, if there is one, when a result is not finite.
+template <int WATCH, class Arguments>
+INLINE void raise_alarm(const Arguments& arguments, bool all_finite) {
+  if (WATCH >= 0 && !all_finite) arguments.scalars[WATCH] = to_slot(1.0);
+}
+
+// A point that reads its fields from global memory, and stores its results there.
+template <class Arguments>
+struct GlobalPoint {
+  const Arguments& arguments;
+  Index at;
+  bool all_finite = true;
+
+  template <class From, int X, int Y, int Z>
+  INLINE auto load() const { return From::load(arguments, at, {X, Y, Z}); }
+
+  template <int NUMBER, class To>
+  INLINE void store(typename To::Type value) {
+    *To::at(arguments, at) = value;
+    all_finite &= is_finite(value);
+  }
+};
+
+enum class Fold { Sum, Min, Max };
+
+// How an output of a reduction is folded, and the slot of the scalar that takes it.
+template <Fold HOW, int WHERE>
+struct Folded {
+  static constexpr Fold FOLD = HOW;
+  static constexpr int SLOT = WHERE;
+};
+
+// Printed code specialises these.
+template <int K> struct Held;
+template <int N> struct Target;
+template <int N> struct Term;
+template <int STAGE> constexpr Box EXTENT = {};
+template <int STAGE> constexpr int LEAD = 0;
+
+#ifdef __CUDA_ARCH__
+INLINE char* shared_memory() {
+  extern __shared__ __align__(16) char memory[];
+  return memory;
+}
+#endif
+
+// Copies an element to shared memory. Where the GPU can, it does so without a register and without waiting.
+template <class T>
+INLINE void start_copy(T* to, const T* from) {
+#if __CUDA_ARCH__ >= 800
+  const u32 place = __cvta_generic_to_shared(to);
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(place), "l"(from), "n"(sizeof(T)) : "memory");
+#else
+  *to = *from;
+#endif
+}
+
+INLINE void finish_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}

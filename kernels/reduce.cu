@@ -1,0 +1,85 @@
+// Sums and extremes, in the one order that every backend keeps.
+//
+//   a row:   | piece | piece | pi|      a warp folds each piece: its lanes take the points in turn,
+//                 \     |     /         and are then combined in halves
+//   scratch:      [ . . . . . . ] [ . ] the results are folded in pieces again, until one is left
+
+INLINE double identity(Fold fold) {
+  const double infinity = reinterpret<double>(0x7ff0000000000000ull);
+  return fold == Fold::Sum ? 0.0 : fold == Fold::Min ? infinity : -infinity;
+}
+
+INLINE double combine(Fold fold, double a, double b) {
+  if (fold == Fold::Sum) return a + b;
+  return (fold == Fold::Min ? b < a : b > a) || b != b ? b : a;
+}
+
+struct Totals {
+  double lanes[TERMS];
+
+  INLINE Totals() {
+    each<TERMS>([&](auto term) { lanes[term.value] = identity(Term<term.value>::FOLD); });
+  }
+
+  template <int TERM>
+  INLINE void take(double value) { lanes[TERM] = combine(Term<TERM>::FOLD, lanes[TERM], value); }
+
+  // Combines the warp's lanes, and has the first one `keep` each term's result.
+  template <class Keep>
+  INLINE void finish(Keep keep) {
+    each<TERMS>([&](auto term) {
+      for (int half = 16; half > 0; half /= 2) take<term.value>(__shfl_down_sync(~0u, lanes[term.value], half));
+      if (threadIdx.x % 32 == 0) keep(term, lanes[term.value]);
+    });
+  }
+};
+
+struct FoldedPoint : GlobalPoint<Arguments> {
+  Totals& totals;
+
+  template <int TERM>
+  INLINE void share(double value) { totals.take<TERM>(value); }
+};
+
+INLINE i64 this_piece() { return i64(blockIdx.x) * (THREADS / 32) + threadIdx.x / 32; }
+
+INLINE double* scratch(const Arguments& arguments, int term) {
+  return static_cast<double*>(arguments.buffers[SCRATCH]) + 2 * PIECES * term;
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS) run(const __grid_constant__ Arguments arguments) {
+  const i64 piece = this_piece();
+  if (!is_due(arguments) || piece >= PIECES) return;
+  constexpr Index size = REGION_SIZE;
+  constexpr int per_row = (size.x + PIECE - 1) / PIECE;
+  const i64 row = piece / per_row;
+  const Index start = {int(piece % per_row) * PIECE, int(row % size.y), int(row / size.y)};
+
+  const Uniforms u = uniforms(arguments);
+  Totals totals;
+#pragma unroll UNROLL
+  for (int x = threadIdx.x % 32; x < least(PIECE, size.x - start.x); x += 32) {
+    FoldedPoint point = {{arguments, arguments.region.low + start + Index{x, 0, 0}}, totals};
+    stage(Number<0>(), u, point);
+  }
+  totals.finish([&](auto term, double total) { scratch(arguments, term.value)[piece] = total; });
+}
+
+// Folds the results of the pass before, and puts its own after them, or in the scalars if they are the last.
+extern "C" __global__ void __launch_bounds__(THREADS) fold(const __grid_constant__ Arguments arguments) {
+  i64 from = 0, count = PIECES;
+  for (int pass = 1; pass < arguments.pass; pass++) from += count, count = (count + PIECE - 1) / PIECE;
+  const i64 piece = this_piece();
+  if (!is_due(arguments) || piece * PIECE >= count) return;
+
+  Totals totals;
+#pragma unroll 8
+  for (int within = threadIdx.x % 32; within < PIECE; within += 32) {
+    const i64 number = piece * PIECE + within;
+    if (number < count) each<TERMS>([&](auto term) { totals.take<term.value>(scratch(arguments, term.value)[from + number]); });
+  }
+  totals.finish([&](auto term, double total) {
+    if (count <= PIECE) arguments.scalars[Term<term.value>::SLOT] = to_slot(total);
+    else scratch(arguments, term.value)[from + count + piece] = total;
+  });
+}

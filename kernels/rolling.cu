@@ -1,0 +1,230 @@
+// A block rolls along the last axis, with the few planes that the stencil spans in its registers. At each step it drops
+// the oldest plane, takes in the next, and computes the one in the middle. In two dimensions a plane is a row.
+//
+//     lane   0     1     2         31
+//          +-----+-----+-----+   +-----+       Each thread owns a patch of WIDE x TALL points in every plane.
+//   warp 0 | h h | h h | h h |...| h h |       Neighbours along x come from the next lane, by a shuffle.
+//          | h h | # # | # # |   | h h |       Neighbours along y come from the next warp, through shared memory.
+//          +-----+-----+-----+   +-----+       Those along the roll are the thread's own.
+//   warp 1 | h h | # # | # # |...| h h |
+//          | h h | h h | h h |   | h h |       Points in the halo (h) are computed too, and not stored.
+//          +-----+-----+-----+   +-----+
+//
+// Stages work ahead of the result by their LEAD, so a plane of any held value is there by the time that it is read, and
+// one barrier a step serves them all. A plane's age is the number of steps since it came in.
+// In two dimensions the warps are independent strips, side by side, and there is no barrier.
+
+// Adjacent elements that move in one instruction.
+template <class T>
+struct alignas(sizeof(T) * WIDE < 16 ? sizeof(T) * WIDE : 16) Pack {
+  T cells[WIDE];
+};
+
+INLINE constexpr int along(Index index) { return DEEP ? index.z : index.y; }
+INLINE constexpr int across(Index index) { return DEEP ? index.y : 0; }
+INLINE constexpr Index moved(int x, int rows, int planes) { return DEEP ? Index{x, rows, planes} : Index{x, planes, 0}; }
+
+INLINE int lane() { return threadIdx.x % 32; }
+INLINE int warp() { return threadIdx.x / 32; }
+
+// A thread's part of one held value.
+template <int K, class Value = Held<K>, class T = typename Value::Type>
+struct Window {
+  T cells[Value::DEPTH][TALL][Value::LEFT + WIDE + Value::RIGHT];  // By age. The margins come from other lanes.
+  Pack<T> ahead[AHEAD][TALL];                                      // Loads that are under way.
+
+  INLINE void grow_older() {
+    each<Value::DEPTH - 1>([&](auto step) {
+      constexpr int age = Value::DEPTH - 1 - step.value;
+      memcpy(cells[age], cells[age - 1], sizeof(cells[age]));
+    });
+  }
+
+  // Starts to load the patch at `at`, where the block needs it.
+  template <int SLOT>
+  INLINE void fetch(const Arguments& arguments, const Box& tile, Index at) {
+    const Box needed = tile.grown(Value::EXTENT).grown({{1 - WIDE, 0, 0}, {}});
+    const T* first = Value::From::at(arguments, at);
+    each<TALL>([&](auto row) {
+      constexpr Index down = moved(0, row.value, 0);
+      if (needed.contains(at + down)) ahead[SLOT][row.value] = *reinterpret_cast<const Pack<T>*>(first + Value::From::distance(down));
+    });
+  }
+
+  template <int SLOT>
+  INLINE void take_in() {
+    each<TALL>([&](auto row) { memcpy(&cells[0][row.value][Value::LEFT], &ahead[SLOT][row.value], sizeof(Pack<T>)); });
+  }
+
+  // Fills the margins of the youngest plane that is read along x. They stay with it as it ages.
+  INLINE void shuffle() {
+    each<TALL>([&](auto row) {
+      T* own = &cells[Value::SHUFFLE_AGE][row.value][Value::LEFT];
+      each<Value::LEFT>([&](auto step) {
+        constexpr int x = -1 - step.value, lanes = (WIDE - 1 - x) / WIDE;
+        own[x] = __shfl_up_sync(~0u, own[x + lanes * WIDE], lanes);
+      });
+      each<Value::RIGHT>([&](auto step) {
+        constexpr int x = WIDE + step.value;
+        own[x] = __shfl_down_sync(~0u, own[x % WIDE], x / WIDE);
+      });
+    });
+  }
+
+  // The pack at an offset from the thread's first, in the ring of planes in shared memory.
+  static INLINE Pack<T>& published(u32 step, int packs, int rows) {
+    constexpr int left = (Value::LEFT + WIDE - 1) / WIDE, width = left + 32 + (Value::RIGHT + WIDE - 1) / WIDE;
+    constexpr int height = Value::BELOW + WARPS * TALL + Value::ABOVE;
+    const int row = step % Value::SLOTS * height + Value::BELOW + warp() * TALL + rows;
+    return reinterpret_cast<Pack<T>*>(shared_memory() + Value::SHARED_AT)[row * width + left + lane() + packs];
+  }
+
+  // Shows the other warps the rows that they read.
+  INLINE void publish(u32 step) {
+    each<TALL>([&](auto row) {
+      if constexpr (row.value < Value::ABOVE || row.value >= TALL - Value::BELOW) {
+        Pack<T> pack;
+        memcpy(&pack, &cells[Value::PUBLISH_AGE][row.value][Value::LEFT], sizeof(pack));
+        published(step, 0, row.value) = pack;
+      }
+    });
+  }
+
+  template <int AGE, int X, int ROW>
+  INLINE T read(u32 step) const {
+    if constexpr (ROW >= 0 && ROW < TALL) {
+      return cells[AGE][ROW][Value::LEFT + X];
+    } else {
+      constexpr int packs = (X + 32 * WIDE) / WIDE - 32;
+      const Pack<T> pack = published(step + Value::SLOTS - (AGE - Value::PUBLISH_AGE), packs, ROW);
+      return pack.cells[X - packs * WIDE];
+    }
+  }
+};
+
+template <int N>
+struct Result {
+  Pack<typename Target<N>::Type> rows[TALL];
+};
+
+// One of each Part<0> to Part<COUNT - 1>.
+template <template <int> class Part, int COUNT>
+struct All : All<Part, COUNT - 1>, Part<COUNT - 1> {};
+template <template <int> class Part>
+struct All<Part, 0> {};
+
+template <int K>
+struct WindowOf : Window<K> {};
+
+struct Thread : All<WindowOf, HELD>, All<Result, TARGETS> {
+  u32 step;
+
+  template <int K>
+  INLINE Window<K>& window() { return *this; }
+
+  template <int N>
+  INLINE Result<N>& result() { return *this; }
+};
+
+// One point of a thread's patch, as one stage sees it.
+template <int STAGE, int X, int ROW>
+struct PatchPoint : GlobalPoint<Arguments> {
+  Thread& thread;
+
+  template <int K, int DX, int DY, int DZ>
+  INLINE auto read() const {
+    constexpr int age = Held<K>::LEAD - LEAD<STAGE> - along({DX, DY, DZ});
+    return thread.window<K>().template read<age, X + DX, ROW + across({DX, DY, DZ})>(thread.step);
+  }
+
+  template <int K>
+  INLINE void share(typename Held<K>::Type value) { thread.window<K>().cells[0][ROW][Held<K>::LEFT + X] = value; }
+
+  template <int N, class To>
+  INLINE void store(typename To::Type value) { thread.result<N>().rows[ROW].cells[X] = value; }
+};
+
+template <int STAGE>
+INLINE void compute(const Arguments& arguments, const Uniforms& u, Thread& thread, Index patch) {
+  // What is not held is loaded as it is needed, and a point in the halo must not stray outside the field for it.
+  const Box valid = arguments.region.grown(EXTENT<STAGE>);
+  each<TALL * WIDE>([&](auto number) {
+    constexpr int x = number.value % WIDE, row = number.value / WIDE;
+    PatchPoint<STAGE, x, row> point = {{arguments, valid.nearest(patch + moved(x, row, LEAD<STAGE>))}, thread};
+    stage(Number<STAGE>(), u, point);
+  });
+  each<HELD>([&](auto k) {
+    if constexpr (Held<k.value>::STAGE == STAGE) thread.window<k.value>().shuffle();
+  });
+}
+
+// Stores the part of the patch that is in the tile, and says whether all of that is finite.
+template <int N>
+INLINE bool store(const Arguments& arguments, const Box& tile, const Result<N>& result, Index patch) {
+  using T = typename Target<N>::Type;
+  T* first = Target<N>::at(arguments, patch);
+  bool all_finite = true;
+  each<TALL>([&](auto row) {
+    constexpr Index down = moved(0, row.value, 0);
+    const Pack<T>& pack = result.rows[row.value];
+    T* place = first + Target<N>::distance(down);
+    if (tile.grown({{}, {1 - WIDE, 0, 0}}).contains(patch + down)) {
+      *reinterpret_cast<Pack<T>*>(place) = pack;
+      each<WIDE>([&](auto x) { all_finite &= is_finite(pack.cells[x.value]); });
+    } else if constexpr (RAGGED) {
+      each<WIDE>([&](auto x) {
+        if (!tile.contains(patch + down + Index{x.value, 0, 0})) return;
+        place[x.value] = pack.cells[x.value];
+        all_finite &= is_finite(pack.cells[x.value]);
+      });
+    }
+  });
+  return all_finite;
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS) run(const __grid_constant__ Arguments arguments) {
+  if (!is_due(arguments)) return;
+  Index corner = arguments.tile_corner(TILE);
+  Box tile = arguments.tile(TILE);
+  if constexpr (!DEEP) {
+    constexpr int strip = TILE.x / WARPS;
+    corner.x += warp() * strip;
+    tile.low.x = most(tile.low.x, corner.x);
+    tile.high.x = least(tile.high.x, corner.x + strip - 1);
+    if (tile.low.x > tile.high.x) return;
+  }
+  Index patch = corner + moved(lane() * WIDE - HALO_X, warp() * TALL - HALO_Y, -WARM_UP);
+
+  Thread thread = {};
+  const auto for_fields = [&](auto body) {
+    each<HELD>([&](auto k) {
+      if constexpr (Held<k.value>::STAGE < 0) body(thread.window<k.value>(), Number<Held<k.value>::LEAD>());
+    });
+  };
+  each<AHEAD>([&](auto slot) {
+    for_fields([&](auto& window, auto lead) { window.template fetch<slot.value>(arguments, tile, patch + moved(0, 0, lead.value + slot.value)); });
+  });
+  const Uniforms u = uniforms(arguments);
+
+  bool all_finite = true;
+  while (along(patch) <= along(tile.high)) {
+    // Unrolling turns the planes' growing older into a mere renaming of registers.
+    each<UNROLL>([&](auto turn) {
+      constexpr int slot = turn.value % AHEAD;
+      each<HELD>([&](auto k) { thread.window<k.value>().grow_older(); });
+      for_fields([&](auto& window, auto lead) {
+        window.template take_in<slot>();
+        window.template fetch<slot>(arguments, tile, patch + moved(0, 0, lead.value + AHEAD));
+        window.shuffle();
+      });
+      each<HELD>([&](auto k) { thread.window<k.value>().publish(thread.step); });
+      if constexpr (SHARED_BYTES > 0) __syncthreads();
+
+      each<STAGES>([&](auto number) { compute<number.value>(arguments, u, thread, patch); });
+      each<TARGETS>([&](auto n) { all_finite &= store(arguments, tile, thread.result<n.value>(), patch); });
+      patch = patch + moved(0, 0, 1);
+      thread.step++;
+    });
+  }
+  raise_alarm<WATCH>(arguments, all_finite);
+}
