@@ -84,18 +84,21 @@ struct Field {
 };
 
 template <int N>
-struct Number {
-  static constexpr int value = N;
-};
+struct Number {};
 
-// Calls `body` with Number<FROM> up to Number<TO - 1>. An array indexed by such constants can live in registers.
-template <int TO, int FROM = 0, class Body>
-INLINE void each(Body&& body) {
-  if constexpr (FROM < TO) {
-    body(Number<FROM>());
-    each<TO, FROM + 1>(body);
+template <int FROM, int TO, class Body>
+INLINE void each_between(Body& body) {
+  if constexpr (TO - FROM == 1) {
+    body.template operator()<FROM>();
+  } else if constexpr (TO > FROM) {
+    each_between<FROM, (FROM + TO) / 2>(body);
+    each_between<(FROM + TO) / 2, TO>(body);
   }
 }
+
+// Calls `body<0>()` up to `body<COUNT - 1>()`. An array that is indexed by such constants can live in registers.
+template <int COUNT, class Body>
+INLINE void each(Body body) { each_between<0, COUNT>(body); }
 
 template <class To, class From>
 INLINE To reinterpret(From from) {

@@ -45,22 +45,22 @@ INLINE void for_points(const Arguments& arguments, Box extent, Body body) {
 
 extern "C" __global__ void __launch_bounds__(THREADS) run(const __grid_constant__ Arguments arguments) {
   if (!is_due(arguments)) return;
-  each<HELD>([&](auto k) {
-    using Value = Held<k.value>;
+  each<HELD>([&]<int K> {
+    using Value = Held<K>;
     if constexpr (Value::STAGE < 0)
       for_points<32>(arguments, Value::EXTENT, [&](Index at, Index within) {
-        start_copy(&held<k.value>(within), Value::From::at(arguments, at));
+        start_copy(&held<K>(within), Value::From::at(arguments, at));
       });
   });
   const Uniforms u = uniforms(arguments);
   finish_copies();
 
   bool all_finite = true;
-  each<STAGES>([&](auto number) {
+  each<STAGES>([&]<int N> {
     __syncthreads();
-    for_points<UNROLL>(arguments, EXTENT<number.value>, [&](Index at, Index within) {
+    for_points<UNROLL>(arguments, EXTENT<N>, [&](Index at, Index within) {
       TilePoint point = {{arguments, at}, within};
-      stage(number, u, point);
+      stage(Number<N>(), u, point);
       all_finite &= point.all_finite;
     });
   });

@@ -18,7 +18,7 @@ struct Totals {
   double lanes[TERMS];
 
   INLINE Totals() {
-    each<TERMS>([&](auto term) { lanes[term.value] = identity(Term<term.value>::FOLD); });
+    each<TERMS>([&]<int TERM> { lanes[TERM] = identity(Term<TERM>::FOLD); });
   }
 
   template <int TERM>
@@ -27,9 +27,9 @@ struct Totals {
   // Combines the warp's lanes, and has the first one `keep` each term's result.
   template <class Keep>
   INLINE void finish(Keep keep) {
-    each<TERMS>([&](auto term) {
-      for (int half = 16; half > 0; half /= 2) take<term.value>(__shfl_down_sync(~0u, lanes[term.value], half));
-      if (threadIdx.x % 32 == 0) keep(term, lanes[term.value]);
+    each<TERMS>([&]<int TERM> {
+      for (int half = 16; half > 0; half /= 2) take<TERM>(__shfl_down_sync(~0u, lanes[TERM], half));
+      if (threadIdx.x % 32 == 0) keep.template operator()<TERM>(lanes[TERM]);
     });
   }
 };
@@ -62,7 +62,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const __grid_constant_
     FoldedPoint point = {{arguments, arguments.region.low + start + Index{x, 0, 0}}, totals};
     stage(Number<0>(), u, point);
   }
-  totals.finish([&](auto term, double total) { scratch(arguments, term.value)[piece] = total; });
+  totals.finish([&]<int TERM>(double total) { scratch(arguments, TERM)[piece] = total; });
 }
 
 // Folds the results of the pass before, and puts its own after them, or in the scalars if they are the last.
@@ -76,10 +76,10 @@ extern "C" __global__ void __launch_bounds__(THREADS) fold(const __grid_constant
 #pragma unroll 8
   for (int within = threadIdx.x % 32; within < PIECE; within += 32) {
     const i64 number = piece * PIECE + within;
-    if (number < count) each<TERMS>([&](auto term) { totals.take<term.value>(scratch(arguments, term.value)[from + number]); });
+    if (number < count) each<TERMS>([&]<int TERM> { totals.take<TERM>(scratch(arguments, TERM)[from + number]); });
   }
-  totals.finish([&](auto term, double total) {
-    if (count <= PIECE) arguments.scalars[Term<term.value>::SLOT] = to_slot(total);
-    else scratch(arguments, term.value)[from + count + piece] = total;
+  totals.finish([&]<int TERM>(double total) {
+    if (count <= PIECE) arguments.scalars[Term<TERM>::SLOT] = to_slot(total);
+    else scratch(arguments, TERM)[from + count + piece] = total;
   });
 }

@@ -30,42 +30,47 @@ INLINE int warp() { return threadIdx.x / 32; }
 // A thread's part of one held value.
 template <int K, class Value = Held<K>, class T = typename Value::Type>
 struct Window {
-  T cells[Value::DEPTH][TALL][Value::LEFT + WIDE + Value::RIGHT];  // By age. The margins come from other lanes.
-  Pack<T> ahead[AHEAD][TALL];                                      // Loads that are under way.
+  static constexpr int SPAN = Value::LEFT + WIDE + Value::RIGHT;
+  T cells[Value::DEPTH][TALL][SPAN];  // By age. The margins come from other lanes.
+  Pack<T> ahead[AHEAD][TALL];         // Loads that are under way.
 
-  INLINE void grow_older() {
-    each<Value::DEPTH - 1>([&](auto step) {
-      constexpr int age = Value::DEPTH - 1 - step.value;
-      memcpy(cells[age], cells[age - 1], sizeof(cells[age]));
-    });
+  // If this is a field, starts to load what it will need when the result is at `patch`.
+  template <int SLOT>
+  INLINE void fetch(const Arguments& arguments, const Box& tile, Index patch) {
+    if constexpr (Value::STAGE < 0) {
+      const Index at = patch + moved(0, 0, Value::LEAD);
+      const Box needed = tile.grown(Value::EXTENT).grown({{1 - WIDE, 0, 0}, {}});
+      const T* first = Value::From::at(arguments, at);
+      each<TALL>([&]<int ROW> {
+        constexpr Index down = moved(0, ROW, 0);
+        if (needed.contains(at + down)) ahead[SLOT][ROW] = *reinterpret_cast<const Pack<T>*>(first + Value::From::distance(down));
+      });
+    }
   }
 
-  // Starts to load the patch at `at`, where the block needs it.
+  // Makes every plane a step older. A field takes in its next one now, and a stage's value when it is computed.
   template <int SLOT>
-  INLINE void fetch(const Arguments& arguments, const Box& tile, Index at) {
-    const Box needed = tile.grown(Value::EXTENT).grown({{1 - WIDE, 0, 0}, {}});
-    const T* first = Value::From::at(arguments, at);
-    each<TALL>([&](auto row) {
-      constexpr Index down = moved(0, row.value, 0);
-      if (needed.contains(at + down)) ahead[SLOT][row.value] = *reinterpret_cast<const Pack<T>*>(first + Value::From::distance(down));
+  INLINE void move_on() {
+    each<Value::DEPTH - 1>([&]<int N> {
+      constexpr int age = Value::DEPTH - 1 - N;
+      each<TALL * SPAN>([&]<int I> { cells[age][I / SPAN][I % SPAN] = cells[age - 1][I / SPAN][I % SPAN]; });
     });
-  }
-
-  template <int SLOT>
-  INLINE void take_in() {
-    each<TALL>([&](auto row) { memcpy(&cells[0][row.value][Value::LEFT], &ahead[SLOT][row.value], sizeof(Pack<T>)); });
+    if constexpr (Value::STAGE < 0) {
+      each<TALL * WIDE>([&]<int I> { cells[0][I / WIDE][Value::LEFT + I % WIDE] = ahead[SLOT][I / WIDE].cells[I % WIDE]; });
+      shuffle();
+    }
   }
 
   // Fills the margins of the youngest plane that is read along x. They stay with it as it ages.
   INLINE void shuffle() {
-    each<TALL>([&](auto row) {
-      T* own = &cells[Value::SHUFFLE_AGE][row.value][Value::LEFT];
-      each<Value::LEFT>([&](auto step) {
-        constexpr int x = -1 - step.value, lanes = (WIDE - 1 - x) / WIDE;
+    each<TALL>([&]<int ROW> {
+      T* own = &cells[Value::SHUFFLE_AGE][ROW][Value::LEFT];
+      each<Value::LEFT>([&]<int N> {
+        constexpr int x = -1 - N, lanes = (WIDE - 1 - x) / WIDE;
         own[x] = __shfl_up_sync(~0u, own[x + lanes * WIDE], lanes);
       });
-      each<Value::RIGHT>([&](auto step) {
-        constexpr int x = WIDE + step.value;
+      each<Value::RIGHT>([&]<int N> {
+        constexpr int x = WIDE + N;
         own[x] = __shfl_down_sync(~0u, own[x % WIDE], x / WIDE);
       });
     });
@@ -81,11 +86,11 @@ struct Window {
 
   // Shows the other warps the rows that they read.
   INLINE void publish(u32 step) {
-    each<TALL>([&](auto row) {
-      if constexpr (row.value < Value::ABOVE || row.value >= TALL - Value::BELOW) {
+    each<TALL>([&]<int ROW> {
+      if constexpr (ROW < Value::ABOVE || ROW >= TALL - Value::BELOW) {
         Pack<T> pack;
-        memcpy(&pack, &cells[Value::PUBLISH_AGE][row.value][Value::LEFT], sizeof(pack));
-        published(step, 0, row.value) = pack;
+        each<WIDE>([&]<int X> { pack.cells[X] = cells[Value::PUBLISH_AGE][ROW][Value::LEFT + X]; });
+        published(step, 0, ROW) = pack;
       }
     });
   }
@@ -148,13 +153,13 @@ template <int STAGE>
 INLINE void compute(const Arguments& arguments, const Uniforms& u, Thread& thread, Index patch) {
   // What is not held is loaded as it is needed, and a point in the halo must not stray outside the field for it.
   const Box valid = arguments.region.grown(EXTENT<STAGE>);
-  each<TALL * WIDE>([&](auto number) {
-    constexpr int x = number.value % WIDE, row = number.value / WIDE;
+  each<TALL * WIDE>([&]<int N> {
+    constexpr int x = N % WIDE, row = N / WIDE;
     PatchPoint<STAGE, x, row> point = {{arguments, valid.nearest(patch + moved(x, row, LEAD<STAGE>))}, thread};
     stage(Number<STAGE>(), u, point);
   });
-  each<HELD>([&](auto k) {
-    if constexpr (Held<k.value>::STAGE == STAGE) thread.window<k.value>().shuffle();
+  each<HELD>([&]<int K> {
+    if constexpr (Held<K>::STAGE == STAGE) thread.window<K>().shuffle();
   });
 }
 
@@ -164,18 +169,18 @@ INLINE bool store(const Arguments& arguments, const Box& tile, const Result<N>& 
   using T = typename Target<N>::Type;
   T* first = Target<N>::at(arguments, patch);
   bool all_finite = true;
-  each<TALL>([&](auto row) {
-    constexpr Index down = moved(0, row.value, 0);
-    const Pack<T>& pack = result.rows[row.value];
+  each<TALL>([&]<int ROW> {
+    constexpr Index down = moved(0, ROW, 0);
+    const Pack<T>& pack = result.rows[ROW];
     T* place = first + Target<N>::distance(down);
     if (tile.grown({{}, {1 - WIDE, 0, 0}}).contains(patch + down)) {
       *reinterpret_cast<Pack<T>*>(place) = pack;
-      each<WIDE>([&](auto x) { all_finite &= is_finite(pack.cells[x.value]); });
+      each<WIDE>([&]<int X> { all_finite &= is_finite(pack.cells[X]); });
     } else if constexpr (RAGGED) {
-      each<WIDE>([&](auto x) {
-        if (!tile.contains(patch + down + Index{x.value, 0, 0})) return;
-        place[x.value] = pack.cells[x.value];
-        all_finite &= is_finite(pack.cells[x.value]);
+      each<WIDE>([&]<int X> {
+        if (!tile.contains(patch + down + Index{X, 0, 0})) return;
+        place[X] = pack.cells[X];
+        all_finite &= is_finite(pack.cells[X]);
       });
     }
   });
@@ -196,32 +201,25 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS) run(const __grid_c
   Index patch = corner + moved(lane() * WIDE - HALO_X, warp() * TALL - HALO_Y, -WARM_UP);
 
   Thread thread = {};
-  const auto for_fields = [&](auto body) {
-    each<HELD>([&](auto k) {
-      if constexpr (Held<k.value>::STAGE < 0) body(thread.window<k.value>(), Number<Held<k.value>::LEAD>());
-    });
-  };
-  each<AHEAD>([&](auto slot) {
-    for_fields([&](auto& window, auto lead) { window.template fetch<slot.value>(arguments, tile, patch + moved(0, 0, lead.value + slot.value)); });
+  each<AHEAD>([&]<int SLOT> {
+    each<HELD>([&]<int K> { thread.window<K>().template fetch<SLOT>(arguments, tile, patch + moved(0, 0, SLOT)); });
   });
   const Uniforms u = uniforms(arguments);
 
   bool all_finite = true;
   while (along(patch) <= along(tile.high)) {
     // Unrolling turns the planes' growing older into a mere renaming of registers.
-    each<UNROLL>([&](auto turn) {
-      constexpr int slot = turn.value % AHEAD;
-      each<HELD>([&](auto k) { thread.window<k.value>().grow_older(); });
-      for_fields([&](auto& window, auto lead) {
-        window.template take_in<slot>();
-        window.template fetch<slot>(arguments, tile, patch + moved(0, 0, lead.value + AHEAD));
-        window.shuffle();
+    each<UNROLL>([&]<int TURN> {
+      each<HELD>([&]<int K> {
+        Window<K>& window = thread.window<K>();
+        window.template move_on<TURN % AHEAD>();
+        window.template fetch<TURN % AHEAD>(arguments, tile, patch + moved(0, 0, AHEAD));
+        window.publish(thread.step);
       });
-      each<HELD>([&](auto k) { thread.window<k.value>().publish(thread.step); });
       if constexpr (SHARED_BYTES > 0) __syncthreads();
 
-      each<STAGES>([&](auto number) { compute<number.value>(arguments, u, thread, patch); });
-      each<TARGETS>([&](auto n) { all_finite &= store(arguments, tile, thread.result<n.value>(), patch); });
+      each<STAGES>([&]<int STAGE> { compute<STAGE>(arguments, u, thread, patch); });
+      each<TARGETS>([&]<int N> { all_finite &= store(arguments, tile, thread.result<N>(), patch); });
       patch = patch + moved(0, 0, 1);
       thread.step++;
     });

@@ -93,6 +93,10 @@ impl Memory for Absent {
         absent()
     }
 
+    fn copy(&mut self, _: Buffer, _: Buffer, _: usize) -> Result<()> {
+        absent()
+    }
+
     fn download(&mut self, _: Buffer, _: &mut [u8]) -> Result<()> {
         absent()
     }

@@ -237,6 +237,14 @@ impl Memory for Gpu {
         self.wait()
     }
 
+    fn copy(&mut self, from: Buffer, to: Buffer, bytes: usize) -> Result<()> {
+        self.enter()?;
+        let [from, to] = [from, to].map(|buffer| self.range(buffer, 0, bytes));
+        // SAFETY: Both buffers have the length.
+        check("copy on the GPU", unsafe { sys::cuMemcpyDtoDAsync_v2(to, from, bytes, self.stream) })?;
+        self.wait()
+    }
+
     fn download(&mut self, buffer: Buffer, bytes: &mut [u8]) -> Result<()> {
         self.wait()?;
         let from = self.range(buffer, 0, bytes.len());

@@ -12,7 +12,8 @@ use rollwave_cuda::{Call, Cuda, Driver, cache};
 use rollwave_stencil::{Buffer, Error, HostMemory, Memory, Result};
 
 const SHIM: &str = include_str!("shim.hpp");
-const FLAGS: [&str; 6] = ["-std=c++17", "-ffp-contract=off", "-U_FORTIFY_SOURCE", "-w", "-shared", "-fPIC"];
+/// Without hidden visibility, the loader would merge the constants of different kernels that have the same name.
+const FLAGS: [&str; 7] = ["-fvisibility=hidden", "-std=c++20", "-ffp-contract=off", "-U_FORTIFY_SOURCE", "-w", "-shared", "-fPIC"];
 
 /// The CUDA backend, on the host. Compiled kernels are kept in `cache`.
 pub fn backend(cache: &Path) -> Cuda {
@@ -32,7 +33,7 @@ fn failed(error: impl std::fmt::Display) -> Error {
 fn compile(source: &str, cache: &Path) -> Result<Library> {
     let (folder, source) = (tempfile::tempdir().map_err(failed)?, format!("{SHIM}\n{source}"));
     let (input, library) = (folder.path().join("kernel.cpp"), folder.path().join("kernel.so"));
-    let contents = cache::get_or_make(Some(cache), &source, || {
+    let contents = cache::get_or_make(Some(cache), &format!("{FLAGS:?}{source}"), || {
         fs::write(&input, &source).map_err(failed)?;
         let output = Command::new("c++").args(FLAGS).arg(&input).arg("-o").arg(&library).output().map_err(failed)?;
         if output.status.success() {
@@ -98,6 +99,10 @@ impl Memory for Shim {
 
     fn upload(&mut self, buffer: Buffer, offset: usize, bytes: &[u8]) -> Result<()> {
         self.memory.upload(buffer, offset, bytes)
+    }
+
+    fn copy(&mut self, from: Buffer, to: Buffer, bytes: usize) -> Result<()> {
+        self.memory.copy(from, to, bytes)
     }
 
     fn download(&mut self, buffer: Buffer, bytes: &mut [u8]) -> Result<()> {

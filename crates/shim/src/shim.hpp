@@ -10,7 +10,7 @@
 #include <ucontext.h>
 
 #define __device__
-#define __global__
+#define __global__ __attribute__((visibility("default")))
 #define __forceinline__ inline
 #define __grid_constant__
 #define __launch_bounds__(...)
@@ -123,8 +123,8 @@ template <class T>
 static T __shfl_down_sync(unsigned, T value, int lanes) { return shim::shuffle(value, lanes); }
 
 // Returns false if the kernel broke a rule.
-extern "C" bool launch(void (*kernel)(shim::Parameter), const unsigned* blocks, unsigned threads, unsigned shared_bytes,
-                       const unsigned long long* arguments, size_t words) {
+extern "C" __global__ bool launch(void (*kernel)(shim::Parameter), const unsigned* blocks, unsigned threads,
+                                  unsigned shared_bytes, const unsigned long long* arguments, size_t words) {
   using namespace shim;
   shim::kernel = kernel;
   memcpy(parameter.words, arguments, 8 * words);

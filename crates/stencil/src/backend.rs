@@ -65,6 +65,10 @@ pub trait Memory: Send {
     /// Copies `bytes` into a buffer, from `offset` on.
     fn upload(&mut self, buffer: Buffer, offset: usize, bytes: &[u8]) -> Result<()>;
 
+    /// Copies the start of one buffer to another, as fast as the device can, and waits for that. It is the yardstick
+    /// for kernels that are bound by memory.
+    fn copy(&mut self, from: Buffer, to: Buffer, bytes: usize) -> Result<()>;
+
     /// Copies the start of a buffer into `bytes`.
     fn download(&mut self, buffer: Buffer, bytes: &mut [u8]) -> Result<()>;
 }

@@ -159,6 +159,11 @@ impl Machine {
         let Plan { setup, actions } = &self.programs[program.0].plan;
         kernels(setup).chain(kernels(actions)).filter_map(|kernel| self.backend.source(kernel, &self.storage)).collect()
     }
+
+    /// The source code of all the programs that are planned.
+    pub fn all_sources(&self) -> Vec<String> {
+        (0..self.programs.len()).flat_map(|number| self.sources(ProgramId(number))).collect()
+    }
 }
 
 fn kernels(actions: &[Action]) -> impl Iterator<Item = usize> + '_ {

@@ -1,0 +1,124 @@
+//! The comparisons with the reference, for any set of contenders.
+
+pub mod programs;
+pub mod systems;
+
+use std::rc::Rc;
+
+use rollwave::expr::Precision;
+use rollwave::prelude::*;
+use rollwave::stencil::Backend as Engine;
+
+/// Defines the tests for some contenders, with this many random systems.
+macro_rules! tests {
+    ($name:ident, $contenders:expr, $systems:expr $(, #[$attribute:meta])?) => {
+        mod $name {
+            use super::*;
+            suite::tests!(@each $contenders, $(#[$attribute])?;
+                bundled_cases = suite::bundled_cases,
+                random_systems = |contenders| suite::systems::check(contenders, $systems),
+                every_operation = suite::programs::every_operation,
+                gathers = suite::programs::gathers,
+                updates_in_place = suite::programs::updates_in_place,
+                halting_mid_batch = suite::programs::halting_mid_batch,
+                long_reductions = suite::programs::long_reductions,
+                alarms = suite::programs::alarms,
+                short_periodic_axes = suite::programs::short_periodic_axes,
+                crowded_registers = suite::programs::crowded_registers
+            );
+        }
+    };
+    (@each $contenders:expr, $(#[$attribute:meta])?; $test:ident = $check:expr $(, $($rest:tt)*)?) => {
+        #[test]
+        $(#[$attribute])?
+        fn $test() {
+            let check: fn(&[suite::Contender]) = $check;
+            check(&$contenders);
+        }
+        suite::tests!(@each $contenders, $(#[$attribute])?; $($($rest)*)?);
+    };
+    (@each $contenders:expr, $(#[$attribute:meta])?;) => {};
+}
+pub(crate) use tests;
+
+/// A backend with one tiling.
+pub struct Contender {
+    tiling: Tiling,
+    open: Rc<dyn Fn() -> Box<dyn Engine>>,
+}
+
+impl Contender {
+    pub fn new(tiling: Tiling, open: impl Fn() -> Box<dyn Engine> + 'static) -> Contender {
+        Contender { tiling, open: Rc::new(open) }
+    }
+}
+
+/// Each strategy as the CUDA backend shapes it, and the two tiled ones in awkward shapes.
+pub fn cuda(open: impl Fn() -> Box<dyn Engine> + Clone + 'static) -> Vec<Contender> {
+    let awkward = [
+        Tiling { strategy: Strategy::Overlapped, tile: Some([13, 5, 3]), patch: None },
+        Tiling { strategy: Strategy::Rolling, tile: Some([0, 5, 3]), patch: Some([1, 3]) },
+    ];
+    Strategy::ALL.map(Tiling::from).into_iter().chain(awkward).map(|tiling| Contender::new(tiling, open.clone())).collect()
+}
+
+/// Numbers that a run gave, under a name.
+pub type Outcome = Vec<(String, Vec<f64>)>;
+
+pub fn values_of<T: Real>(run: &mut Simulation<T>, fields: &[Field]) -> rollwave::Result<Outcome> {
+    let mut outcome = vec![("the clock".to_owned(), vec![run.steps() as f64, run.time()])];
+    let records = run.take_records()?.into_iter().flat_map(|record| [vec![record.time, record.dt], record.values].concat());
+    outcome.push(("the monitors".to_owned(), records.collect()));
+    for field in fields {
+        outcome.push((field.to_string(), run.read(field)?.into_iter().map(Into::into).collect()));
+    }
+    Ok(outcome)
+}
+
+/// Checks that `scenario` comes out the same on every contender as on the reference, and returns how it does there.
+pub fn compare(
+    contenders: &[Contender],
+    what: &str,
+    scenario: impl Fn(Box<dyn Engine>) -> rollwave::Result<Outcome>,
+) -> Result<Outcome, String> {
+    assert!(!contenders.is_empty(), "this processor has nothing to compare");
+    let expected = scenario(Backend::reference().into()).map_err(|error| error.to_string());
+    for Contender { tiling, open } in contenders {
+        let mut backend = open();
+        backend.set_tiling(*tiling);
+        let who = format!("{what}, on {} with {tiling:?}", backend.device());
+        match (&expected, scenario(backend).map_err(|error| error.to_string())) {
+            (Ok(expected), Ok(got)) => {
+                for ((name, expected), (_, got)) in expected.iter().zip(&got) {
+                    assert_eq!(expected.len(), got.len(), "{name} in {who}");
+                    // The sign and payload of a NaN are the one thing that processors do not agree on.
+                    let differs = |(a, b): (&f64, &f64)| a.to_bits() != b.to_bits() && !(a.is_nan() && b.is_nan());
+                    if let Some(at) = expected.iter().zip(got).position(differs) {
+                        panic!("{name}[{at}] is {:e} and not {:e} in {who}", got[at], expected[at]);
+                    }
+                }
+            }
+            (expected, got) => assert_eq!(expected.as_ref().err(), got.as_ref().err(), "{who}"),
+        }
+    }
+    expected
+}
+
+pub fn bundled_cases(contenders: &[Contender]) {
+    fn scenario<T: Real>(case: &Case, backend: Box<dyn Engine>) -> rollwave::Result<Outcome> {
+        let mut run = case.simulation::<T>(backend)?;
+        case.initialise(&mut run)?;
+        run.advance(3, case.time_step())?;
+        run.record()?;
+        values_of(&mut run, &case.fields().cloned().collect::<Vec<_>>())
+    }
+
+    for (name, _) in Case::bundled() {
+        let cells = ["[301]", "[67,23]", "[35,13,11]"][Case::load(name, &[]).unwrap().grid().dimensions() - 1];
+        for precision in ["f32", "f64"] {
+            let case = Case::load(name, &[&format!("grid.cells={cells}"), &format!("numerics.precision={precision}")]).unwrap();
+            let scenario = if case.precision() == Precision::F32 { scenario::<f32> } else { scenario::<f64> };
+            compare(contenders, &format!("{name} in {precision}"), |backend| scenario(&case, backend)).unwrap();
+        }
+    }
+}

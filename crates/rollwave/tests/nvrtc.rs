@@ -1,0 +1,26 @@
+//! NVRTC compiles every kernel of every bundled case. It needs the library, and no GPU.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use rollwave::prelude::*;
+
+fn sources<T: Real>(case: &Case, strategy: Strategy) -> Vec<String> {
+    case.simulation::<T>(Backend::cuda_offline().with_strategy(strategy)).unwrap().machine().all_sources()
+}
+
+#[test]
+#[ignore = "needs the NVRTC library"]
+fn every_kernel_of_every_bundled_case_compiles() {
+    let mut kernels = BTreeSet::new();
+    for ((name, _), strategy) in itertools::iproduct!(Case::bundled(), Strategy::ALL) {
+        let case = Case::load(name, &[]).unwrap();
+        kernels.extend([sources::<f32>(&case, strategy), sources::<f64>(&case, strategy)].concat());
+    }
+    assert!(kernels.len() > 100);
+    kernels.par_iter().for_each(|source| {
+        if let Err(error) = rollwave_cuda::nvrtc::compile(source, "sm_90") {
+            panic!("{error}\n{source}");
+        }
+    });
+}
