@@ -16,15 +16,24 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod call;
 mod functions;
+mod measure;
 mod parse;
 mod scope;
+mod stencil;
+mod suggest;
 mod syntax;
 
 use std::ops::Range;
 
+pub use functions::function_names;
+use rollwave_grid::Grid;
 pub use scope::{Meaning, Numerics, Scope};
+pub use suggest::suggest;
 pub use syntax::{Formula, is_name};
+
+type Translated<T = Meaning> = Result<T, FormulaError>;
 
 /// A mistake in a formula.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -43,25 +52,15 @@ impl FormulaError {
         FormulaError { message: message.into(), span: span.clone(), help: None }
     }
 
+    fn not_constant(name: &str, span: &Range<usize>) -> FormulaError {
+        FormulaError::new(format!("this must be a constant, so it cannot use `{name}`"), span)
+    }
+
+    fn not_on_grid(name: &str, grid: &Grid, span: &Range<usize>) -> FormulaError {
+        FormulaError::new(format!("there is no `{name}` on a grid in {}D", grid.dimensions()), span)
+    }
+
     fn with_help(self, help: impl Into<String>) -> FormulaError {
         FormulaError { help: Some(help.into()), ..self }
-    }
-}
-
-/// Names the valid spelling that is nearest to `word`. If none is near, it lists some as well.
-pub fn suggest<'a>(word: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
-    let typed: String = word.to_lowercase().chars().take(64).collect();
-    let mut ranked: Vec<(usize, f64, &str)> = (valid.into_iter())
-        .map(|name| (strsim::osa_distance(&typed, &name.to_lowercase()), -strsim::jaro_winkler(word, name), name))
-        .collect();
-    ranked.sort_by(|a, b| a.partial_cmp(b).expect("similarities are finite"));
-    let is_near = |(distance, likeness, _): &&(usize, f64, &str)| *distance <= 1 + typed.len() / 4 || -likeness > 0.82;
-    match (ranked.iter().find(is_near), &ranked[..ranked.len().min(12)]) {
-        (Some((.., nearest)), _) => format!("did you mean `{nearest}`?"),
-        (None, []) => "nothing is valid here".to_owned(),
-        (None, some) => {
-            let names: Vec<String> = some.iter().map(|(.., name)| format!("`{name}`")).collect();
-            format!("the nearest that are valid here: {}", names.join(", "))
-        }
     }
 }

@@ -11,7 +11,7 @@ use winnow::error::{ContextError, ErrMode};
 use winnow::stream::{LocatingSlice, Location, Stateful};
 use winnow::token::{one_of, take_while};
 
-use crate::syntax::{KEYWORDS, Kind, Operator, continues_name, starts_name};
+use crate::syntax::{KEYWORDS, Kind, Operator, continues_name, is_superscript, starts_name};
 use crate::{Formula, FormulaError};
 
 const MAX_LENGTH: usize = 100_000;
@@ -32,16 +32,26 @@ impl Formula {
         let end = preceded(multispace0, eof.context("expected an operator, or the end of the formula"));
         terminated(either, end).parse(Input { input: LocatingSlice::new(text), state: 0 }).map_err(|error| {
             let message = error.inner().context().next().copied().unwrap_or("this is not a formula");
-            let help = match text[error.offset()..].chars().next() {
-                Some('&' | '|' | '!') => Some("conditions are joined by `and`, `or` and `not`"),
-                Some('=') => Some("to compare two values, write `==`"),
-                Some('%') => Some("the remainder is `mod(a, b)`"),
-                Some(next) if next == '(' || continues_name(next) => Some("a product needs a `*`"),
-                _ => None,
-            };
-            FormulaError { help: help.map(str::to_owned), ..FormulaError::new(message, &error.char_span()) }
+            let help = text[error.offset()..].chars().next().and_then(advice).map(str::to_owned);
+            FormulaError { help, ..FormulaError::new(message, &error.char_span()) }
         })
     }
+}
+
+/// What was probably meant by the character at which parsing stopped.
+fn advice(character: char) -> Option<&'static str> {
+    Some(match character {
+        '&' | '|' | '!' => "conditions are joined by `and`, `or` and `not`",
+        '=' => "to compare two values, write `==`",
+        '%' => "the remainder is `mod(a, b)`",
+        ',' => "a comma only separates arguments; a fraction has a point, as in 1.5",
+        '[' | '{' => "only round brackets group",
+        '(' => "a product needs a `*`",
+        _ if continues_name(character) => "a product needs a `*`",
+        _ if is_superscript(character) => "a power is written as in `x^2`",
+        _ if !character.is_ascii() => "operators and spaces must be plain ASCII, as in `a - b * c`",
+        _ => return None,
+    })
 }
 
 fn token<'a, T>(parser: impl Parser<Input<'a>, T, Failure>) -> impl Parser<Input<'a>, T, Failure> {
@@ -146,6 +156,7 @@ fn number(input: &mut Input) -> Parsed<f64> {
 }
 
 fn name_or_call(input: &mut Input) -> Parsed<Kind> {
+    let start = input.current_token_start();
     let word = (one_of(starts_name), take_while(0.., continues_name)).take();
     let name: &str = word.verify(|name: &str| !KEYWORDS.contains(&name)).parse_next(input)?;
     if opt(token('(')).parse_next(input)?.is_none() {
@@ -153,5 +164,5 @@ fn name_or_call(input: &mut Input) -> Parsed<Kind> {
     }
     let some = separated(1.., |input: &mut Input| nested(input, either), token(','));
     let closed = terminated(some, token(cut_err(')').context("expected an operator, `,` or `)`")));
-    Ok(Kind::Call(name.to_owned(), alt((token(')').value(Vec::new()), closed)).parse_next(input)?))
+    Ok(Kind::Call(name.to_owned(), start, alt((token(')').value(Vec::new()), closed)).parse_next(input)?))
 }

@@ -4,10 +4,11 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
-use rollwave_expr::{Expr, Field, OnGrid, Type, pow, time, time_step, with_stack};
+use rollwave_expr::{Expr, Field, OnGrid, Precision, Type, pow, time, time_step, with_stack};
 use rollwave_grid::{Axis, Grid, Side};
 use rollwave_stencil::operators::Convection;
 
+use crate::functions::Function;
 use crate::syntax::{Kind, Operator};
 use crate::{Formula, FormulaError, suggest};
 
@@ -121,9 +122,10 @@ impl Scope {
     pub fn translate(&self, formula: &Formula) -> Result<Meaning, FormulaError> {
         let operand = |operand: &Formula| with_stack(|| self.translate(operand));
         let meaning = match &formula.kind {
-            Kind::Number(value) => Meaning::from(*value),
-            Kind::Name(name) => self.look_up(name, &formula.span)?,
-            Kind::Call(name, arguments) => with_stack(|| self.call(name, arguments, &formula.span))?,
+            Kind::Number(value) if value.is_finite() => Meaning::from(*value),
+            Kind::Number(_) => return Err(FormulaError::new("this number is too large", &formula.span)),
+            Kind::Name(name) => self.get(name).cloned().ok_or_else(|| self.unknown(name, &formula.span))?,
+            Kind::Call(name, start, arguments) => with_stack(|| self.call(name, *start, arguments, &formula.span))?,
             Kind::Negative(inner) => operand(inner).map(|inner| Meaning::of(-&inner.expr, [&inner]))?,
             Kind::Not(inner) => operand(inner).map(|inner| Meaning::of(!inner.expr.cast(Type::Bool), [&inner]))?,
             Kind::Chain(first, rest) => {
@@ -137,19 +139,36 @@ impl Scope {
                 whole
             }
         };
-        meaning.expr.check().map(|()| meaning).map_err(|error| FormulaError::new(error.to_string(), &formula.span))
+        meaning.expr.check().map_err(|error| FormulaError::new(error.to_string(), &formula.span))?;
+        Ok(Meaning { expr: folded(meaning.expr), ..meaning })
     }
 
-    fn look_up(&self, name: &str, span: &Range<usize>) -> Result<Meaning, FormulaError> {
-        self.get(name).cloned().ok_or_else(|| match &self.grid {
-            None if Scope::RESERVED.contains(&name) => {
-                FormulaError::new(format!("this must be a constant, so it cannot use `{name}`"), span)
+    /// The axes that a function takes an argument for.
+    pub(crate) fn dimensions(&self) -> usize {
+        self.grid.as_ref().map_or(1, Grid::dimensions)
+    }
+
+    fn unknown(&self, name: &str, span: &Range<usize>) -> FormulaError {
+        let unknown = FormulaError::new(format!("unknown name `{name}`"), span);
+        match (&self.grid, Function::named(name)) {
+            (None, _) if Scope::RESERVED.contains(&name) => FormulaError::not_constant(name, span),
+            (Some(grid), _) if Scope::RESERVED.contains(&name) => FormulaError::not_on_grid(name, grid, span),
+            (_, Some(function)) => {
+                unknown.with_help(format!("there is a function `{name}({})`", function.signature(self.dimensions())))
             }
-            Some(grid) if Scope::RESERVED.contains(&name) => {
-                FormulaError::new(format!("there is no `{name}` on a grid in {}D", grid.dimensions()), span)
-            }
-            _ => FormulaError::new(format!("unknown name `{name}`"), span).with_help(suggest(name, self.names())),
-        })
+            (_, None) => unknown.with_help(suggest(name, self.names())),
+        }
+    }
+}
+
+/// A value that reads nothing, as a number. The simplifier stops at a rounding, of which `2^0.3` has one inside.
+fn folded(value: Expr) -> Expr {
+    if value.as_constant().is_some() || !value.axes().is_empty() || !value.fields().is_empty() {
+        return value;
+    }
+    match value.function_of(&Field::scalar("(none)"), Precision::F64) {
+        Ok(function) => Expr::from(function(0.0)).cast(value.value_type()),
+        Err(_) => value,
     }
 }
 

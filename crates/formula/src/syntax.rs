@@ -13,7 +13,8 @@ pub struct Formula {
 pub(crate) enum Kind {
     Number(f64),
     Name(String),
-    Call(String, Vec<Formula>),
+    /// The name, where that starts, and the arguments. The span may start sooner, at a bracket.
+    Call(String, usize, Vec<Formula>),
     Negative(Box<Formula>),
     Not(Box<Formula>),
     /// Operators of one precedence, from left to right. A long sum is thus no deeper than a short one.
@@ -44,7 +45,12 @@ pub(crate) fn starts_name(character: char) -> bool {
 }
 
 pub(crate) fn continues_name(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
+    (character.is_alphanumeric() || character == '_') && !is_superscript(character)
+}
+
+/// Unicode counts these as digits, but `x²` is meant as a power.
+pub(crate) fn is_superscript(character: char) -> bool {
+    "⁰¹²³⁴⁵⁶⁷⁸⁹".contains(character)
 }
 
 /// Whether a formula can refer to something called `text`.
@@ -63,7 +69,7 @@ impl Formula {
         match &self.kind {
             Kind::Number(_) => Vec::new(),
             Kind::Name(name) => vec![name],
-            Kind::Call(_, arguments) => arguments.iter().flat_map(Formula::names).collect(),
+            Kind::Call(.., arguments) => arguments.iter().flat_map(Formula::names).collect(),
             Kind::Negative(operand) | Kind::Not(operand) => operand.names(),
             Kind::Chain(first, rest) => {
                 first.names().into_iter().chain(rest.iter().flat_map(|(_, next)| next.names())).collect()
