@@ -14,6 +14,9 @@ pub enum Error {
     /// A case has a mistake in it.
     #[error(transparent)]
     Case(#[from] CaseError),
+    /// An entry of a case's `[initial]` gives a value that is not finite.
+    #[error(transparent)]
+    Initial(CaseError),
     /// A simulation cannot be set up, or cannot go on.
     #[error(transparent)]
     Simulation(#[from] solvers::Error),
@@ -26,6 +29,7 @@ impl Error {
     /// The command's exit status: 2 for bad input, 3 if the solution blew up, and 1 for anything else.
     pub fn exit_status(&self) -> u8 {
         match self {
+            Error::Initial(_) => 3,
             Error::Simulation(solvers::Error::NotFinite { .. } | solvers::Error::TimeStep { .. }) => 3,
             Error::Simulation(solvers::Error::Stencil(stencil::Error::Backend(_))) => 1,
             Error::Output(error) if !error.is_bad_input() => 1,

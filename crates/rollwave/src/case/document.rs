@@ -1,11 +1,13 @@
-//! A case's TOML as a tree that knows where each key and value came from, with any `--set` merged in.
+//! A case's TOML as a tree that knows where each key and value came from.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use toml_edit::{Document, Item, Key, TableLike};
+use toml_edit::{Document, DocumentMut, Item, Key};
 
-use super::error::{CaseError, Source, Span};
+use super::error::{Source, Span};
+use super::read::Read;
+use super::setting;
 
 /// A key and its value. An item of a list has the list's key.
 #[derive(Clone, Debug)]
@@ -27,78 +29,58 @@ pub(super) enum Value {
     Other,
 }
 
+impl Entry {
+    /// The items of a list or the entries of a table. Any other value has none.
+    pub fn children(&self) -> &[Entry] {
+        match &self.value {
+            Value::List(children) | Value::Table(children) => children,
+            _ => &[],
+        }
+    }
+
+    /// The entry under `key`, if this is a table that has one.
+    pub fn get(&self, key: &str) -> Option<&Entry> {
+        let Value::Table(entries) = &self.value else { return None };
+        entries.iter().find(|entry| entry.key == key)
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Entry> {
+        let Value::Table(entries) = &mut self.value else { return None };
+        entries.iter_mut().find(|entry| entry.key == key)
+    }
+}
+
 /// The tree of `text` with each `KEY=VALUE` of `settings` applied, and the text of that.
-pub(super) fn parse(name: &str, text: &str, settings: &[impl AsRef<str>]) -> Result<(Entry, String), CaseError> {
-    let source = Arc::new(Source { name: name.to_owned(), text: text.to_owned() });
-    let document = parse_source(&source)?;
-    let (mut root, mut edited) = (entry(&source, "", 0..0, document.as_item()), document.into_mut());
-    for setting in settings {
-        let (path, source) = parse_setting(setting.as_ref())?;
-        let new = parse_source(&source)?;
-        let alternatives = displaced(&path);
-        merge(&mut root, entry(&source, "", 0..0, new.as_item()), path.len(), alternatives);
-        merge_text(edited.as_table_mut(), new.into_mut().as_table_mut(), &path, alternatives);
+pub(super) fn parse(name: &str, text: &str, settings: &[&str]) -> Read<(Entry, String)> {
+    let (original, mut edited) = parse_source(&Arc::new(Source { name: name.to_owned(), text: text.to_owned() }))?;
+    if settings.is_empty() {
+        return Ok((original, text.to_owned()));
     }
-    Ok((root, if settings.is_empty() { text.to_owned() } else { edited.to_string() }))
+    let mut root = original.clone();
+    settings.iter().try_for_each(|each| setting::apply(each, &mut root, &mut edited))?;
+    setting::check_added_names(&original, &root)?;
+    Ok((root, edited.to_string()))
 }
 
-fn parse_source(source: &Arc<Source>) -> Result<Document<&str>, CaseError> {
-    Document::parse(&source.text[..]).map_err(|error| {
+pub(super) fn parse_source(source: &Arc<Source>) -> Read<(Entry, DocumentMut)> {
+    let document = Document::parse(&source.text[..]).map_err(|error| {
         let span = Span { source: source.clone(), range: error.span().unwrap_or(0..0) };
-        let line = source.text[..span.range.start].rsplit('\n').next().unwrap_or_default();
-        let help = (line.contains('=') && !line.contains(['"', '\'']))
-            .then(|| "a formula or a word needs double quotes".to_owned());
-        span.error(format!("this is not valid TOML: {}", error.message())).with_help(help)
-    })
+        span.error(format!("this is not valid TOML: {}", error.message())).with_any_help(advice(&span))
+    })?;
+    Ok((entry(source, "", 0..0, document.as_item()), document.into_mut()))
 }
 
-/// The keys that a setting goes through, and the setting as a line of TOML.
-fn parse_setting(setting: &str) -> Result<(Vec<Key>, Arc<Source>), CaseError> {
-    let malformed =
-        || CaseError::new(format!("`--set {setting}` is not of the form KEY=VALUE, as in grid.cells=[64,64]"));
-    let (key, value) = setting.split_once('=').map(|(key, value)| (key.trim(), value.trim())).ok_or_else(malformed)?;
-    let is_word = value.parse::<toml_edit::Value>().is_err() && !value.starts_with(['[', '{', '"', '\'']);
-    let value = if is_word { toml_edit::Value::from(value).to_string() } else { value.to_owned() };
-    Ok((
-        Key::parse(key).map_err(|_| malformed())?,
-        Arc::new(Source { name: "--set".into(), text: format!("{key} = {value}") }),
-    ))
-}
-
-/// The keys that a setting removes from beside its own, because it stands in their place.
-fn displaced(path: &[Key]) -> &'static [&'static str] {
-    match path.iter().map(Key::get).collect::<Vec<_>>()[..] {
-        ["time", "end"] => &["steps"],
-        ["time", "steps"] => &["end"],
-        ["grid", _, "stretch"] => &["map"],
-        ["grid", _, "map"] => &["stretch", "cluster"],
-        _ => &[],
+/// What probably led to a mistake in the TOML.
+fn advice(span: &Span) -> Option<&'static str> {
+    let (before, after) = span.source.text.split_at(span.range.start);
+    let (before, after) = (before.rsplit('\n').next()?, after.split('\n').next()?);
+    if [before, after].concat().contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+        return Some("this line has a no-break or other special space; type a plain one");
     }
-}
-
-fn merge_text(old: &mut dyn TableLike, new: &mut dyn TableLike, path: &[Key], displaced: &[&str]) {
-    let Some(mut item) = new.remove(&path[0]) else { return };
-    match (old.get_mut(&path[0]).and_then(Item::as_table_like_mut), item.as_table_like_mut()) {
-        (Some(old), Some(new)) if path.len() > 1 => merge_text(old, new, &path[1..], displaced),
-        _ => {
-            displaced.iter().for_each(|other| drop(old.remove(other)));
-            old.insert(&path[0], item.into_value().map_or_else(|item| item, Item::Value));
-        }
-    }
-}
-
-/// Puts the one value that is `depth` tables down in `new` into `old`.
-fn merge(old: &mut Entry, new: Entry, depth: usize, displaced: &[&str]) {
-    match (&mut old.value, new.value) {
-        (Value::Table(entries), Value::Table(mut added)) if depth > 0 => {
-            let added = added.remove(0);
-            entries.retain(|entry| depth > 1 || !displaced.contains(&&entry.key[..]));
-            match entries.iter_mut().find(|entry| entry.key == added.key) {
-                Some(entry) => merge(entry, added, depth - 1, displaced),
-                None => entries.push(added),
-            }
-        }
-        (_, value) => *old = Entry { value, ..new },
+    match (before.contains('='), before.contains(['"', '\''])) {
+        (true, false) => Some("a formula or a word goes in straight double quotes, as in \"2 * pi\""),
+        (false, false) if !span.text().is_ascii() => Some("a key that is not ASCII goes in quotes, as in \"κ\" = 1"),
+        _ => None,
     }
 }
 

@@ -43,8 +43,12 @@ impl CaseError {
         CaseError { message: message.to_string(), span: None, help: None }
     }
 
-    pub(super) fn with_help(self, help: impl Into<Option<String>>) -> CaseError {
-        CaseError { help: help.into(), ..self }
+    pub(super) fn with_help(self, help: impl Into<String>) -> CaseError {
+        self.with_any_help(Some(help))
+    }
+
+    pub(super) fn with_any_help(self, help: Option<impl Into<String>>) -> CaseError {
+        CaseError { help: help.map(Into::into), ..self }
     }
 }
 

@@ -7,6 +7,8 @@ use super::read::Read;
 use crate::expr::{Field, Precision};
 use crate::grid::{Axis, Grid, GridError, Line};
 
+const MAX_CELLS: u64 = 1 << 30;
+
 /// The grid, and the entry that gives its size.
 pub(super) fn read<'a>(table: &'a Entry, scope: &Scope) -> Read<(Grid, &'a Entry)> {
     let [cells, periodic, ranges @ ..] = table.keys(["cells", "periodic", "x", "y", "z"])?;
@@ -15,21 +17,22 @@ pub(super) fn read<'a>(table: &'a Entry, scope: &Scope) -> Read<(Grid, &'a Entry
     if !(1..=3).contains(&counts.len()) {
         return Err(cells.must_be("one, two or three counts"));
     }
+    let sizes = counts.iter().map(|count| count.count(scope, 1..=MAX_CELLS)).collect::<Read<Vec<u64>>>()?;
     if let Some(extra) = ranges[counts.len()..].iter().flatten().next() {
         return Err(extra.key_span.error(format!("there is no `{}` on a grid in {}D", extra.key, counts.len())));
     }
 
-    let line =
-        |(count, axis): (&Entry, Axis)| line(count, table.needs(ranges[axis], &format!("{axis} = [0, 1]"))?, scope);
-    let lines = counts.iter().zip(Axis::ALL).map(line).collect::<Read<Vec<Line>>>()?;
+    let mut lines = Vec::new();
+    for ((size, count), axis) in sizes.into_iter().zip(counts).zip(Axis::ALL) {
+        lines.push(line(size as usize, count, table.needs(ranges[axis], &format!("{axis} = [0, 1]"))?, scope)?);
+    }
     let grid = Grid::new(lines).map_err(|error| cells.span.error(error))?;
     let axes: Vec<(&str, Axis)> = grid.axes().map(|axis| (axis.name(), axis)).collect();
     let periodic = periodic.map_or(&[][..], Entry::one_or_more).iter().map(|name| name.choice(&axes));
     Ok((grid.periodic(periodic.collect::<Read<Vec<Axis>>>()?), cells))
 }
 
-fn line(count: &Entry, axis: &Entry, scope: &Scope) -> Read<Line> {
-    let cells = count.count(scope, 1..=1 << 30)? as usize;
+fn line(cells: usize, count: &Entry, axis: &Entry, scope: &Scope) -> Read<Line> {
     let [range, stretch, cluster, map] = match axis.value {
         Value::Table(_) => axis.keys(["range", "stretch", "cluster", "map"])?,
         _ => [Some(axis), None, None, None],
@@ -51,11 +54,8 @@ fn line(count: &Entry, axis: &Entry, scope: &Scope) -> Read<Line> {
         (None, None, Some(map)) => {
             let (s, mut scope) = (Field::scalar("s"), scope.clone());
             scope.define("s", (&s).into());
-            Line::mapped(
-                cells,
-                range,
-                map.meaning(&scope)?.expr.function_of(&s, Precision::F64).map_err(|error| map.span.error(error))?,
-            )
+            let fraction = map.meaning(&scope)?.expr.function_of(&s, Precision::F64);
+            Line::mapped(cells, range, fraction.map_err(|error| map.span.error(error))?)
         }
         (None, Some(cluster), None) => return Err(cluster.key_span.error("`cluster` needs a `stretch` beside it")),
         (.., Some(map)) => return Err(map.key_span.error("`map` cannot be used together with `stretch` or `cluster`")),

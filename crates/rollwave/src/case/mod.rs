@@ -1,33 +1,41 @@
 //! Case files. `docs/case-files.md` is their reference.
 
 mod boundary;
+mod condition;
 mod document;
 mod error;
 mod grid;
 mod model;
+mod numerics;
+mod order;
+mod output;
 mod read;
 mod run;
 mod schedule;
+mod setting;
+mod simulation;
 
 use std::fs::File;
 use std::io::{self, Read as _};
 use std::path::Path;
 
 pub use error::CaseError;
-use rollwave_formula::{Numerics, Scope, suggest};
+use rollwave_formula::suggest;
 pub use run::Progress;
 
 use self::boundary::Sides;
 use self::document::Entry;
-use self::error::Span;
 use self::model::Model;
-use self::read::{Read, entries_of, keys_of};
+use self::output::Output;
+use self::read::{Read, entries_of};
 use self::schedule::Schedule;
+use self::simulation::Places;
 use crate::expr::{Expr, Field, Precision};
-use crate::grid::{Grid, Side};
-use crate::operators::Convection;
+use crate::grid::Grid;
 use crate::solvers::{Equations, Goal, Integrator};
 
+const TABLES: [&str; 10] =
+    ["constants", "grid", "equations", "derived", "initial", "boundary", "numerics", "time", "monitor", "output"];
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// A case that has been read and checked.
@@ -47,16 +55,13 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 pub struct Case {
     name: String,
     title: String,
-    /// As run, with the settings applied.
     text: String,
     precision: Precision,
     equations: Equations,
     initial: Vec<(Field, Expr)>,
     schedule: Schedule,
-    /// Where to point when the engine refuses the case.
-    cells: Span,
-    rates: Span,
-    sides: Vec<(Side, Span)>,
+    output: Output,
+    places: Places,
 }
 
 impl Case {
@@ -73,8 +78,10 @@ impl Case {
             }
             Ok(_) => Case::parse(&shown, &text, settings),
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                let help = path.extension().is_none().then(|| suggest(&shown, Case::bundled().map(|(name, _)| name)));
-                Err(CaseError::new(format!("there is no file or bundled case called {shown}")).with_help(help))
+                let stem = shown.strip_suffix(".toml").filter(|stem| rollwave_cases::find(stem).is_some());
+                let name = stem.or(path.extension().is_none().then_some(&shown));
+                let help = name.map(|name| suggest(name, Case::bundled().map(|(name, _)| name)));
+                Err(CaseError::new(format!("there is no file or bundled case called {shown}")).with_any_help(help))
             }
             Err(error) => Err(CaseError::new(format!("cannot read {shown}: {error}"))),
         }
@@ -88,48 +95,39 @@ impl Case {
     /// Reads the text of a case. Errors speak of it as `file_name`.
     pub fn parse(file_name: &str, text: &str, settings: &[&str]) -> Result<Case, CaseError> {
         let (root, text) = document::parse(file_name, text, settings)?;
-        let tables = [
-            "title",
-            "constants",
-            "grid",
-            "equations",
-            "derived",
-            "initial",
-            "boundary",
-            "numerics",
-            "time",
-            "monitor",
-            "output",
-        ];
-        let [title, constants, grid, equations, derived, initial, boundary, numerics, time, monitor, output] =
-            root.keys(tables)?;
-        let (grid, equations) = (root.needs(grid, "[grid]")?, root.needs(equations, "[equations]")?);
-        let (constants, rates, derived) = (entries_of(constants)?, equations.entries()?, entries_of(derived)?);
-        equations
-            .needs(rates.first(), "T = \"lap(T)\"")
-            .map_err(|_| equations.key_span.error("[equations] has no equation in it"))?;
+        check_tables(&root)?;
+        let (grid_table, equations) =
+            (root.needs(root.get("grid"), "[grid]")?, root.needs(root.get("equations"), "[equations]")?);
+        let table = |name: &str| entries_of(root.get(name));
+        let (constants, rates, derived) = (table("constants")?, equations.entries()?, table("derived")?);
+        if rates.is_empty() {
+            return Err(equations.key_span.error("[equations] has no equation in it"));
+        }
         model::check_names(constants.iter().chain(rates).chain(derived))?;
 
         let mut scope = model::constants(constants)?;
-        let (grid_table, (grid, cells)) = (grid, grid::read(grid, &scope)?);
-        let (numerics, precision, hold) = read_numerics(numerics, &scope)?;
+        let (grid, cells) = grid::read(grid_table, &scope)?;
+        let (numerics, precision, hold) = numerics::read(root.get("numerics"), &scope)?;
         scope.set_grid(&grid, numerics);
         let names: Vec<&str> = rates.iter().chain(derived).map(|entry| &entry.key[..]).collect();
-        let sides = Sides::read(boundary, &grid, &names, grid_table)?;
+        let sides = Sides::read(root.get("boundary"), &grid, &names, grid_table)?;
         let model = Model::read(&grid, rates, derived, &sides, &mut scope)?;
+        let initial = model.initial(table("initial")?, &scope)?;
 
+        let (time, output) = (root.needs(root.get("time"), "[time]")?, root.get("output"));
+        let monitor_every = output.and_then(|output| output.get("monitor_every"));
+        let schedule = Schedule::read(time, table("monitor")?, monitor_every, &mut scope)?;
         let name = Path::new(file_name).file_stem().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Case {
-            title: title.map_or(Ok(&name[..]), Entry::text)?.to_owned(),
+            title: root.get("title").map_or(Ok(&name[..]), Entry::text)?.to_owned(),
             name,
             text,
             precision,
-            initial: model.initial(entries_of(initial)?, &scope)?,
-            schedule: Schedule::read(root.needs(time, "[time]")?, entries_of(monitor)?, output, rates, derived, scope)?,
+            initial,
+            output: Output::read(output, rates, derived, &schedule, &scope)?,
+            schedule,
+            places: Places::new(&root, cells, &model, &sides),
             equations: model.equations.boundary_order(numerics.order).hold_boundary_data(hold),
-            cells: cells.span.clone(),
-            rates: equations.key_span.clone(),
-            sides: sides.entries().map(|(side, entry)| (side, entry.span.clone())).collect(),
         })
     }
 
@@ -141,6 +139,11 @@ impl Case {
     /// The title, or if there is none the name.
     pub fn title(&self) -> &str {
         &self.title
+    }
+
+    /// The case as it is run: its text, with the settings applied.
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
     /// The grid.
@@ -174,26 +177,14 @@ impl Case {
     }
 }
 
-/// `[numerics]`, with the precision and the steps for which boundary data is held.
-fn read_numerics(table: Option<&Entry>, scope: &Scope) -> Read<(Numerics, Precision, u64)> {
-    let [order, precision, convection, seed, hold] =
-        keys_of(table, ["order", "precision", "convection", "seed", "boundary_data_every"])?;
-    let order = order.map_or(Ok(2), |entry| {
-        let order = entry.number(scope)?;
-        if [2.0, 4.0, 6.0, 8.0].contains(&order) { Ok(order as usize) } else { Err(entry.must_be("2, 4, 6 or 8")) }
-    })?;
-    let schemes = [
-        ("weno5z", Convection::Weno5Z),
-        ("weno5", Convection::Weno5),
-        ("upwind", Convection::Upwind),
-        ("central", Convection::Central(order)),
-    ];
-    let numerics = Numerics {
-        order,
-        convection: convection.map_or(Ok(Convection::default()), |name| name.choice(&schemes))?,
-        seed: seed.map_or(Ok(0), |seed| seed.count(scope, 0..=u32::MAX.into()))? as u32,
-    };
-    let precision = precision
-        .map_or(Ok(Precision::F64), |name| name.choice(&[("f64", Precision::F64), ("f32", Precision::F32)]))?;
-    Ok((numerics, precision, hold.map_or(Ok(1), |steps| steps.count(scope, 1..=u32::MAX.into()))?))
+/// Checks the keys at the top. One that belongs in a table, as in `--set dt=0.1`, is sent there.
+fn check_tables(root: &Entry) -> Read<()> {
+    root.children().iter().try_for_each(|entry| {
+        entry.key_among(TABLES.into_iter().chain(["title"]), "key").map_err(|error| {
+            match root.children().iter().find(|table| table.get(&entry.key).is_some()) {
+                Some(table) => error.with_help(format!("did you mean `{}.{}`?", table.key, entry.key)),
+                None => error,
+            }
+        })
+    })
 }

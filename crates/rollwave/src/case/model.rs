@@ -2,15 +2,18 @@
 
 use std::collections::{HashMap, HashSet};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rollwave_formula::{Meaning, Scope, is_name};
 
 use super::boundary::Sides;
 use super::document::Entry;
-use super::read::{Read, in_order_of_use};
+use super::order::in_order_of_use;
+use super::read::{Read, at_most};
 use crate::expr::{Expr, Field, OnGrid};
 use crate::grid::Grid;
 use crate::solvers::Equations;
+
+const MAX_FIELDS: usize = 256;
 
 /// Checks that each name is one that formulas can use, and is given once.
 pub(super) fn check_names<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Read<()> {
@@ -56,11 +59,12 @@ impl Model {
     /// Reads the equations, and gives `scope` the names of the fields and the derived values.
     pub fn read(grid: &Grid, rates: &[Entry], derived: &[Entry], sides: &Sides, scope: &mut Scope) -> Read<Model> {
         let stored = rates.iter().chain(derived.iter().filter(|entry| sides.mention(&entry.key)));
+        at_most(MAX_FIELDS, "fields", stored.clone())?;
         let stored: Vec<Field> = stored.map(|entry| grid.field(&entry.key)).collect();
         derived.iter().for_each(|entry| scope.define(&entry.key, f64::NAN.into()));
+        stored.iter().for_each(|field| scope.define(field.name(), field.into()));
         for field in &stored {
-            scope.define(field.name(), field.into());
-            sides.even_sides(field.name()).into_iter().for_each(|side| scope.set_mirrored(field, side));
+            sides.even_sides(field.name(), scope).into_iter().for_each(|side| scope.set_mirrored(field, side));
         }
 
         let (mut equations, mut definitions) = (Equations::new(grid), IndexMap::new());
@@ -75,16 +79,20 @@ impl Model {
         }
         let meanings = rates.iter().map(|entry| closed(entry, grid, scope)).collect::<Read<Vec<_>>>()?;
         for field in &stored {
-            equations = sides
-                .conditions(field, scope)?
-                .into_iter()
-                .fold(equations, |equations, (side, condition)| equations.boundary(field, side, condition));
+            for (side, condition) in sides.conditions(field, scope)? {
+                equations = equations.boundary(field, side, condition);
+            }
         }
         for (field, rate) in stored.iter().zip(meanings) {
             equations = equations.evolve(field, &rate.expr);
             scope.set_rate(field, rate);
         }
         Ok(Model { equations, definitions })
+    }
+
+    /// The fields that evolve or are stored.
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.equations.rates().map(|(field, _)| field).chain(self.definitions.keys())
     }
 
     /// The initial values, each after those that it reads.
@@ -95,10 +103,12 @@ impl Model {
             initial.push((self.equations.grid().field(&entry.key), entry.meaning(scope)?.expr));
         }
         let uses = |place: usize| {
-            let mut read: indexmap::IndexSet<Field> = initial[place].1.fields().into_iter().collect();
+            let mut read: IndexSet<Field> = initial[place].1.fields().into_iter().collect();
             // A definition comes after those that it reads, so going backwards finds them all.
             for (field, value) in self.definitions.iter().rev() {
-                read.extend(read.contains(field).then(|| value.fields()).unwrap_or_default());
+                if read.contains(field) {
+                    read.extend(value.fields());
+                }
             }
             Ok((0..initial.len()).filter(|&other| read.contains(&initial[other].0)).collect())
         };
@@ -119,5 +129,5 @@ fn closed(entry: &Entry, grid: &Grid, scope: &Scope) -> Read<Meaning> {
     Err(entry
         .span
         .error(message)
-        .with_help("name the inner derivative in [derived], and give that name a condition in [boundary]".to_owned()))
+        .with_help("name the inner derivative in [derived], and give that name a condition in [boundary]"))
 }

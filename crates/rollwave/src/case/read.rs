@@ -6,6 +6,8 @@ use rollwave_formula::{Formula, FormulaError, Meaning, Scope, suggest};
 
 use super::document::{Entry, Value};
 use super::error::{CaseError, Span};
+use crate::expr::{Expr, Type};
+use crate::solvers::Goal;
 
 pub(super) type Read<T> = Result<T, CaseError>;
 
@@ -20,9 +22,8 @@ impl Entry {
 
     /// The entries of a table that may have these keys and no others.
     pub fn keys<const N: usize>(&self, valid: [&str; N]) -> Read<[Option<&Entry>; N]> {
-        let entries = self.entries()?;
-        entries.iter().try_for_each(|entry| entry.key_among(valid, "key"))?;
-        Ok(valid.map(|key| entries.iter().find(|entry| entry.key == key)))
+        self.entries()?.iter().try_for_each(|entry| entry.key_among(valid, "key"))?;
+        Ok(valid.map(|key| self.get(key)))
     }
 
     /// Checks that the key is one of `valid`, which are each a `what`.
@@ -35,12 +36,12 @@ impl Entry {
 
     /// `found`, a key of this table, or an error that shows an `example` of it.
     pub fn needs<'a>(&self, found: Option<&'a Entry>, example: &str) -> Read<&'a Entry> {
-        let (table, key) = (
-            if self.key.is_empty() { "the case".to_owned() } else { format!("`{}`", self.key) },
-            example.split(" =").next(),
-        );
-        let missing = || self.key_span.error(format!("{table} has no `{}`", key.unwrap_or(example)));
-        found.ok_or_else(|| missing().with_help(format!("add it, as in `{example}`")))
+        found.ok_or_else(|| {
+            let table = if self.key.is_empty() { "the case".to_owned() } else { format!("`{}`", self.key) };
+            let (key, _) = example.split_once(" =").unwrap_or((example, ""));
+            let help = (key != example).then(|| format!("add it, as in `{example}`"));
+            self.key_span.error(format!("{table} has no `{key}`")).with_any_help(help)
+        })
     }
 
     pub fn must_be(&self, what: &str) -> CaseError {
@@ -88,6 +89,16 @@ impl Entry {
         scope.translate(&self.formula()?).map_err(|error| self.within(error))
     }
 
+    /// A formula that is true or false. A number here would hold wherever it is not zero, which nobody means.
+    pub fn condition(&self, scope: &Scope) -> Read<Expr> {
+        let value = self.meaning(scope)?.expr;
+        if value.value_type() == Type::Bool {
+            Ok(value)
+        } else {
+            Err(self.must_be("a condition, such as a comparison"))
+        }
+    }
+
     /// A number, or a formula of constants.
     pub fn number(&self, scope: &Scope) -> Read<f64> {
         match self.meaning(scope)?.expr.as_constant() {
@@ -99,7 +110,13 @@ impl Entry {
 
     pub fn positive(&self, scope: &Scope) -> Read<f64> {
         let number = self.number(scope)?;
-        if number > 0.0 { Ok(number) } else { Err(self.must_be(&format!("above zero, and it is {number}"))) }
+        if number > 0.0 { Ok(number) } else { Err(self.must_be(&format!("above zero, and it is {}", shown(number)))) }
+    }
+
+    /// A span of time, which the clock can resolve all the way to `goal`.
+    pub fn period(&self, goal: Goal, scope: &Scope) -> Read<f64> {
+        let period = self.positive(scope)?;
+        check_moves_clock(&self.key, &self.span, period, goal).map(|()| period)
     }
 
     pub fn count(&self, scope: &Scope, range: RangeInclusive<u64>) -> Read<u64> {
@@ -109,7 +126,8 @@ impl Entry {
         if (number - whole).abs() <= 4.0 * f64::EPSILON * whole && limits.contains(&whole) {
             return Ok(whole as u64);
         }
-        Err(self.must_be(&format!("a whole number from {} to {}, and it is {number}", range.start(), range.end())))
+        let (least, most) = range.into_inner();
+        Err(self.must_be(&format!("a whole number from {least} to {most}, and it is {}", shown(number))))
     }
 
     /// An error in this entry's formula, at its place in the file. Escapes in the text hide that place.
@@ -117,7 +135,7 @@ impl Entry {
         let offset = self.text().ok().and_then(|text| self.span.text().get(1..)?.find(text));
         let start = offset.map(|offset| self.span.range.start + 1 + offset);
         let range = start.map_or(self.span.range.clone(), |start| start + error.span.start..start + error.span.end);
-        Span { range, ..self.span.clone() }.error(error.message).with_help(error.help)
+        Span { range, ..self.span.clone() }.error(error.message).with_any_help(error.help)
     }
 }
 
@@ -131,34 +149,26 @@ pub(super) fn keys_of<'a, const N: usize>(table: Option<&'a Entry>, valid: [&str
     table.map_or(Ok([None; N]), |table| table.keys(valid))
 }
 
-/// The places of `entries`, in an order where each comes after those that it `uses`.
-pub(super) fn in_order_of_use(entries: &[Entry], uses: impl Fn(usize) -> Read<Vec<usize>>) -> Read<Vec<usize>> {
-    let (mut order, mut placed) = (Vec::new(), vec![false; entries.len()]);
-    for first in 0..entries.len() {
-        let mut path = vec![(first, uses(first)?)];
-        while let Some((current, waiting)) = path.last_mut().filter(|_| !placed[first]) {
-            let Some(next) = waiting.pop() else {
-                placed[*current] = true;
-                order.extend(path.pop().map(|(done, _)| done));
-                continue;
-            };
-            if let Some(start) = path.iter().position(|(earlier, _)| *earlier == next) {
-                let circle: Vec<&str> = path[start..]
-                    .iter()
-                    .map(|step| step.0)
-                    .chain([next])
-                    .map(|place| &entries[place].key[..])
-                    .collect();
-                return Err(entries[next].span.error(format!(
-                    "`{}` depends on itself: {}",
-                    circle[0],
-                    circle.join(" -> ")
-                )));
-            }
-            if !placed[next] {
-                path.push((next, uses(next)?));
-            }
-        }
+/// Checks a limit on the number of `entries`, which are `what`.
+pub(super) fn at_most<'a>(limit: usize, what: &str, entries: impl IntoIterator<Item = &'a Entry>) -> Read<()> {
+    match entries.into_iter().nth(limit) {
+        Some(extra) => Err(extra.span.error(format!("a case may have at most {limit} {what}"))),
+        None => Ok(()),
     }
-    Ok(order)
+}
+
+/// Checks that `period`, the value of `key`, is not lost in the rounding of the time at `goal`.
+pub(super) fn check_moves_clock(key: &str, span: &Span, period: f64, goal: Goal) -> Read<()> {
+    if goal.time.is_finite() && goal.time + period == goal.time {
+        let (end, period) = (shown(goal.time), shown(period));
+        return Err(
+            span.error(format!("`{key}` must be long enough to move the clock at t = {end}, and it is {period}"))
+        );
+    }
+    Ok(())
+}
+
+/// A number with neither a needless `.0` nor hundreds of zeros.
+fn shown(number: f64) -> String {
+    format!("{number:?}").trim_end_matches(".0").to_owned()
 }

@@ -3,12 +3,11 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::{Case, Schedule};
-use crate::boundary::Problem;
+use super::Case;
 use crate::expr::{Precision, Real};
 use crate::io::{Destination, Results, Row, Sample, Status, Summary};
-use crate::solvers::{self, Goal, Record, Simulation, Stop};
-use crate::stencil::{self, Backend};
+use crate::solvers::{Goal, Record, Simulation, Stop};
+use crate::stencil::Backend;
 use crate::{Error, Result};
 
 /// Steps are taken in stretches of about this long, with a report after each.
@@ -28,33 +27,6 @@ pub struct Progress<'a> {
 }
 
 impl Case {
-    /// A simulation of this case, with all its programs planned. Nothing is allocated yet, and the fields are not
-    /// [initialised](Self::initialise).
-    pub fn simulation<T: Real>(&self, backend: impl Into<Box<dyn Backend>>) -> Result<Simulation<T>> {
-        let Schedule { integrator, dt, stop, monitors, monitor_interval, outputs, .. } = &self.schedule;
-        let planned = Simulation::new(self.equations.clone(), *integrator, backend).and_then(|mut run| {
-            run.stop_when(stop)?;
-            run.plan(dt)?;
-            run.monitor(monitors.iter().map(|(_, value)| value), *monitor_interval)?;
-            self.initial.iter().try_for_each(|(field, value)| run.plan_setting(field, value).map(drop))?;
-            outputs.iter().try_for_each(|(_, value)| run.plan_sampling(value))?;
-            Ok(run)
-        });
-        planned.map_err(|error| self.locate(error))
-    }
-
-    /// Checks that a simulation of this case will fit in memory.
-    pub fn check_memory<T: Real>(&self, run: &mut Simulation<T>) -> Result<()> {
-        run.machine().check_memory().map_err(|error| self.locate(error.into()))
-    }
-
-    /// Sets the fields to their initial values.
-    pub fn initialise<T: Real>(&self, run: &mut Simulation<T>) -> Result<()> {
-        self.check_memory(run)?;
-        run.machine().prepare()?;
-        Ok(self.initial.iter().try_for_each(|(field, value)| run.set(field, value))?)
-    }
-
     /// Runs the case and writes its results. `report` is called before the first step, and then several times a second.
     ///
     /// If the solution blows up, that is the error, and the results so far are kept.
@@ -69,21 +41,6 @@ impl Case {
             Precision::F64 => Run::<f64>::start(self, backend.into(), destination)?.finish(&mut report),
         }
     }
-
-    /// Points to the part of the file that the engine refused.
-    fn locate(&self, error: solvers::Error) -> Error {
-        let solvers::Error::Stencil(cause) = &error else { return error.into() };
-        let span = match cause {
-            stencil::Error::Backend(_) => return error.into(),
-            stencil::Error::Memory { .. } => &self.cells,
-            stencil::Error::Boundary(cause) if matches!(cause.problem, Problem::TooShort { .. }) => &self.cells,
-            stencil::Error::Boundary(cause) => {
-                self.sides.iter().find(|(side, _)| *side == cause.side).map_or(&self.rates, |(_, span)| span)
-            }
-            _ => &self.rates,
-        };
-        span.error(error).into()
-    }
 }
 
 struct Run<'a, T: Real> {
@@ -92,6 +49,8 @@ struct Run<'a, T: Real> {
     results: Results,
     setup: Duration,
     stepping: Duration,
+    /// The steps to take before the next report.
+    stretch: u64,
 }
 
 impl<'a, T: Real + Sample> Run<'a, T> {
@@ -100,10 +59,13 @@ impl<'a, T: Real + Sample> Run<'a, T> {
         let mut simulation = case.simulation(backend)?;
         // Earlier results are only removed once there is a state to replace them with.
         case.initialise(&mut simulation)?;
-        simulation.next_step_size(case.goal(), case.time_step())?;
+        case.first_time_step(&mut simulation)?;
+        // The first row of the monitors shows the size of the step that will be taken.
+        let first_stop = Goal { time: case.output.time_of(1, case.goal().time), ..case.goal() };
+        simulation.next_step_size(first_stop, case.time_step())?;
         let columns: Vec<&String> = case.schedule.monitors.iter().map(|(name, _)| name).collect();
         let results = Results::create(destination, case.grid(), &case.text, &columns)?;
-        Ok(Run { case, simulation, results, setup: started.elapsed(), stepping: Duration::ZERO })
+        Ok(Run { case, simulation, results, setup: started.elapsed(), stepping: Duration::ZERO, stretch: 1 })
     }
 
     fn finish(mut self, report: &mut dyn FnMut(Progress)) -> Result<Summary> {
@@ -125,18 +87,16 @@ impl<'a, T: Real + Sample> Run<'a, T> {
     }
 
     fn step_to_the_end(&mut self, report: &mut dyn FnMut(Progress)) -> Result<Status> {
-        let Schedule { goal, dt, every, .. } = &self.case.schedule;
-        let (mut snapshots, mut stretch, mut stop) = (0.0, 1, Stop::Reached);
+        let (goal, output) = (self.case.goal(), &self.case.output);
+        let (mut next_snapshot, mut stop) = (1, Stop::Reached);
         self.simulation.record()?;
+        self.write_snapshot()?;
         loop {
             let (steps, time) = (self.simulation.steps(), self.simulation.time());
             let ended = steps >= goal.step || time >= goal.time || stop == Stop::Converged;
-            // A multiple of the period that differs from the end by rounding alone is the end.
-            let due =
-                |number: f64| Some(number * every).filter(|&due| due < goal.time * (1.0 - 1e-12)).unwrap_or(goal.time);
-            if ended || snapshots == 0.0 || time >= due(snapshots) {
+            if steps > 0 && (ended || time >= output.time_of(next_snapshot, goal.time)) {
                 self.write_snapshot()?;
-                snapshots += 1.0;
+                next_snapshot += 1;
             }
             if ended {
                 self.simulation.record()?;
@@ -147,24 +107,28 @@ impl<'a, T: Real + Sample> Run<'a, T> {
             if ended {
                 return Ok(if stop == Stop::Converged { Status::Converged } else { Status::Finished });
             }
-
-            let started = Instant::now();
-            let advanced =
-                self.simulation.advance_until(Goal { time: due(snapshots), step: goal.step.min(steps + stretch) }, dt);
-            self.stepping += started.elapsed();
-            stop = advanced?;
-            if self.simulation.steps() == steps + stretch && started.elapsed() < STRETCH {
-                stretch *= if 8 * started.elapsed() < STRETCH { 8 } else { 2 };
-            }
+            stop = self.take_a_stretch(Goal { time: output.time_of(next_snapshot, goal.time), ..goal })?;
         }
     }
 
+    /// Steps towards `goal`, and lengthens the next stretch if this one was quick.
+    fn take_a_stretch(&mut self, goal: Goal) -> Result<Stop> {
+        let (last, started) = (self.simulation.steps() + self.stretch, Instant::now());
+        let stop = self.simulation.advance_until(Goal { step: goal.step.min(last), ..goal }, self.case.time_step());
+        let taken = started.elapsed();
+        self.stepping += taken;
+        if self.simulation.steps() == last && taken < STRETCH {
+            self.stretch *= if 8 * taken < STRETCH { 8 } else { 2 };
+        }
+        Ok(stop?)
+    }
+
     fn write_snapshot(&mut self) -> Result<()> {
-        if self.case.schedule.outputs.is_empty() {
+        if self.case.output.fields.is_empty() {
             return Ok(());
         }
         let mut snapshot = self.results.snapshot(self.simulation.steps(), self.simulation.time())?;
-        for (name, value) in &self.case.schedule.outputs {
+        for (name, value) in &self.case.output.fields {
             snapshot.write(name, self.simulation.sample(value)?.view())?;
         }
         Ok(snapshot.finish().map(drop)?)

@@ -4,7 +4,7 @@ use bytesize::ByteSize;
 use itertools::Itertools;
 use rollwave::prelude::*;
 
-use super::Outcome;
+use super::{Outcome, count_of_steps, short};
 
 /// The first lines of a command's output.
 pub fn introduce(case: &Case, backend: &Backend) {
@@ -23,13 +23,7 @@ pub fn check(case: &Case, backend: Backend) -> Outcome {
 fn check_in<T: Real>(case: &Case, backend: Backend) -> Outcome {
     let mut run = case.simulation::<T>(backend)?;
     for axis in case.grid().axes() {
-        let line = case.grid().line(axis);
-        let widest = || (0..line.cells() as i64).map(|cell| line.width(cell)).fold(0.0, f64::max) as f32;
-        let spacing = line
-            .uniform_width()
-            .map_or_else(|| format!("{} to {}", line.min_width() as f32, widest()), |width| (width as f32).to_string());
-        let ends = if line.is_periodic() { ", periodic" } else { "" };
-        say!("{axis:9}from {} to {}, spacing {spacing}{ends}", line.range().start, line.range().end);
+        say!("{axis:9}{}", describe(case.grid().line(axis)));
     }
 
     let step = run.plan(case.time_step())?;
@@ -42,17 +36,23 @@ fn check_in<T: Real>(case: &Case, backend: Backend) -> Outcome {
     case.check_memory(&mut run)?;
     say!("memory   {}", ByteSize(run.machine().memory_needed()));
 
-    let (first, kind) = match case.time_step().as_constant() {
-        Some(dt) => (dt, ""),
-        None => {
-            case.initialise(&mut run)?;
-            (run.next_step_size(case.goal(), case.time_step())?, " at first")
-        }
-    };
-    let steps = ((case.goal().time / first * (1.0 - 1e-12)).ceil() as u64).min(case.goal().step);
-    say!("dt       {:e}{kind}, which makes {steps} steps", first as f32);
+    case.initialise(&mut run)?;
+    let dt = case.first_time_step(&mut run)?;
+    let kind = if case.time_step().as_constant().is_some() { "" } else { " at first" };
+    // Rounding must not add a step to an end that is a multiple of dt.
+    let steps = ((case.goal().time / dt * (1.0 - 1e-12)).ceil() as u64).min(case.goal().step);
+    say!("dt       {}{kind}, which makes about {}", short(dt), count_of_steps(steps));
     say!("The case is valid.");
     Ok(())
+}
+
+fn describe(line: &Line) -> String {
+    let spacing = line.uniform_width().map(short).unwrap_or_else(|| {
+        let widest = (0..line.cells() as i64).map(|cell| line.width(cell)).fold(0.0, f64::max);
+        format!("{} to {}", short(line.min_width()), short(widest))
+    });
+    let ends = if line.is_periodic() { ", periodic" } else { "" };
+    format!("from {} to {}, spacing {spacing}{ends}", short(line.range().start), short(line.range().end))
 }
 
 pub fn explain(case: &Case, backend: Backend, source: bool) -> Outcome {
@@ -65,13 +65,13 @@ fn explain_in<T: Real>(case: &Case, backend: Backend, source: bool) -> Outcome {
     let step = run.plan(case.time_step())?;
     let kernels = run.machine().explain(step);
     say!("\nThe kernels of a step:");
-    kernels.iter().zip(1..).for_each(|(kernel, number)| say!("{number:4}  {kernel}"));
+    for (kernel, number) in kernels.iter().zip(1..) {
+        say!("{number:4}  {kernel}");
+    }
     if source {
-        run.machine()
-            .sources(step)
-            .iter()
-            .zip(1..)
-            .for_each(|(text, number)| say!("\n// ======== Kernel {number} ========\n\n{text}"));
+        for (text, number) in run.machine().sources(step).iter().zip(1..) {
+            say!("\n// ======== Kernel {number} ========\n\n{text}");
+        }
     }
     Ok(())
 }

@@ -134,6 +134,16 @@ impl<E: Into<rollwave::Error>> From<E> for Failure {
 
 type Outcome<T = ()> = Result<T, Failure>;
 
+/// A number to seven digits, with an exponent only if it needs one.
+fn short(number: f64) -> String {
+    let rounded: f64 = format!("{number:.6e}").parse().unwrap_or(number);
+    format!("{rounded:?}").trim_end_matches(".0").to_owned()
+}
+
+fn count_of_steps(steps: u64) -> String {
+    format!("{steps} step{}", if steps == 1 { "" } else { "s" })
+}
+
 impl Command {
     pub fn run(self) -> Outcome {
         match self {

@@ -1,15 +1,16 @@
 //! `rollwave run`.
 
 use std::io::{IsTerminal, stdout};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
-use rollwave::Progress;
-use rollwave::io::Status;
+use rollwave::io::{Status, Summary};
 use rollwave::prelude::*;
+use rollwave::{Progress, solvers};
 
-use super::Outcome;
 use super::inspect::introduce;
+use super::{Failure, Outcome, count_of_steps, short};
 
 /// The parts that the bar is divided into.
 const TICKS: u64 = 100_000;
@@ -18,22 +19,34 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
 pub fn run(case: &Case, backend: Backend, destination: Destination) -> Outcome {
     introduce(case, &backend);
-    let mut display = None;
-    let summary =
-        case.run(backend, destination, |progress| display.get_or_insert_with(|| Display::new(progress)).show(progress));
-    drop(display);
+    let mut started: Option<(PathBuf, Display)> = None;
+    let outcome = case.run(backend, destination, |progress| {
+        let (_, display) = started.get_or_insert_with(|| (progress.folder.into(), Display::new(progress)));
+        display.show(progress);
+    });
+    // This drops the bar, which clears its line.
+    let folder = started.map(|(folder, _)| folder);
 
-    let summary = summary?;
-    let ended = if summary.status == Status::Converged { "Converged" } else { "Finished" };
-    let rate = case.grid().cell_count() as f64 * summary.steps as f64 / summary.seconds_stepping;
-    let speed = if summary.steps == 0 { String::new() } else { format!(", at {:.3} ns per cell and step", 1e9 / rate) };
-    say!(
-        "{ended} at t = {} after {} steps, in {:.2} s{speed}.",
-        summary.time as f32,
-        summary.steps,
-        summary.seconds_stepping
-    );
+    let Summary { status, steps, time, seconds_stepping: seconds, .. } =
+        outcome.map_err(|error| failure(error, folder))?;
+    let ended = if status == Status::Converged { "Converged" } else { "Finished" };
+    let nanoseconds = 1e9 * seconds / (case.grid().cell_count() as f64 * steps as f64);
+    let speed = if steps == 0 { String::new() } else { format!(", at {nanoseconds:.3} ns per cell and step") };
+    say!("{ended} at t = {} after {}, in {seconds:.2} s{speed}.", short(time), count_of_steps(steps));
     Ok(())
+}
+
+fn failure(error: rollwave::Error, folder: Option<PathBuf>) -> Failure {
+    let blew_up = matches!(error, rollwave::Error::Simulation(solvers::Error::NotFinite { .. }));
+    let mut failure = Failure::from(error);
+    if blew_up {
+        failure.message +=
+            "\nhelp: the usual causes are a `dt` that is too long, and a formula that has no value there";
+    }
+    if let Some(folder) = folder {
+        failure.message += &format!("\nnote: the results so far are kept in {}", folder.display());
+    }
+    failure
 }
 
 enum Display {
@@ -53,7 +66,7 @@ impl Display {
     }
 
     fn show(&mut self, Progress { steps, time, fraction, .. }: Progress) {
-        let place = format!("step {steps}  t = {}", time as f32);
+        let place = format!("step {steps}  t = {}", short(time));
         match self {
             Display::Bar(bar) => {
                 bar.set_message(place);

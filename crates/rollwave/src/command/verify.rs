@@ -1,10 +1,10 @@
 //! `rollwave verify`.
 
-use rollwave::ndarray::ArrayD;
+use rollwave::ndarray::{Array1, ArrayD};
 use rollwave::prelude::*;
 
 use super::inspect::introduce;
-use super::{Failure, Outcome};
+use super::{Failure, Outcome, count_of_steps};
 
 pub fn verify(case: &Case, steps: u64) -> Outcome {
     introduce(case, &Backend::reference());
@@ -36,7 +36,7 @@ fn verify_in<T: Real>(case: &Case, steps: u64) -> Outcome {
             status: 1,
         });
     }
-    say!("\nAll give the reference's bits after {steps} steps.");
+    say!("\nAll give the reference's bits after {}.", count_of_steps(steps));
     Ok(())
 }
 
@@ -44,12 +44,12 @@ fn verify_in<T: Real>(case: &Case, steps: u64) -> Outcome {
 fn after<T: Real>(case: &Case, backend: Backend, steps: u64) -> Outcome<Vec<(String, ArrayD<f64>)>> {
     let mut run = case.simulation::<T>(backend)?;
     case.initialise(&mut run)?;
+    case.first_time_step(&mut run)?;
     run.advance(steps, case.time_step())?;
     run.record()?;
     let records =
         run.take_records()?.into_iter().flat_map(|record| [vec![record.time, record.dt], record.values].concat());
-    let mut state =
-        vec![("the clock and the monitors".to_owned(), rollwave::ndarray::Array1::from_iter(records).into_dyn())];
+    let mut state = vec![("the clock and the monitors".to_owned(), Array1::from_iter(records).into_dyn())];
     for field in case.fields() {
         state.push((format!("`{field}`"), run.read(field)?.mapv(Into::into)));
     }

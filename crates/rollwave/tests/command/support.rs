@@ -1,0 +1,163 @@
+//! Running the program in a folder of its own, and reading what it leaves there.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use hdf5::types::VarLenUnicode;
+use ndarray::ArrayD;
+use tempfile::TempDir;
+
+/// A small case that the tests change by `--set`.
+pub const PLATE: &str = r#"title = "A plate"
+
+[constants]
+kappa = 0.01
+
+[grid]
+cells = [17, 9]
+x = [0, 2]
+y = [0, 1]
+
+[equations]
+T = "kappa * lap(T)"
+
+[derived]
+double = "2 * T"
+
+[initial]
+T = "sin(x) + y"
+
+[boundary]
+x_min = { T = 1 }
+others = { T = { normal_gradient = 0 } }
+
+[time]
+end = 1
+dt = 0.125
+
+[monitor]
+heat = "integral(T)"
+"#;
+
+/// A working folder that holds `case.toml`.
+pub struct Desk(TempDir);
+
+pub struct Reply {
+    pub status: Option<i32>,
+    pub out: String,
+    pub err: String,
+}
+
+impl Desk {
+    pub fn with(case: impl AsRef<[u8]>) -> Desk {
+        let desk = Desk(tempfile::tempdir().unwrap());
+        fs::write(desk.path("case.toml"), case).unwrap();
+        desk
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// Runs the program with the words of `line`, and each of `settings` after a `--set`.
+    pub fn call(&self, line: &str, settings: &[&str]) -> Reply {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_rollwave"));
+        command.args(line.split_whitespace()).args(settings.iter().flat_map(|setting| ["--set", setting]));
+        // The tests run side by side, and their grids are too small to share out.
+        let output = command.current_dir(self.0.path()).env("RAYON_NUM_THREADS", "1").output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Reply { status: output.status.code(), out, err }
+    }
+
+    pub fn results(self, folder: &str) -> Results {
+        Results { folder: self.path(folder), _desk: self }
+    }
+}
+
+impl Reply {
+    /// Checks the status, and that each of `parts` was printed: as an error, unless the status is 0.
+    #[track_caller]
+    pub fn expect(self, status: i32, parts: &[&str]) -> Reply {
+        assert_eq!(self.status, Some(status), "expected {parts:?}, and got\n{}{}", self.out, self.err);
+        let text = if status == 0 { &self.out } else { &self.err };
+        parts.iter().for_each(|part| assert!(text.contains(part), "{part:?} is not in\n{text}"));
+        self
+    }
+}
+
+/// The results of a run that has to succeed.
+#[track_caller]
+pub fn run(case: &str, settings: &[&str]) -> Results {
+    let desk = Desk::with(case);
+    desk.call("run case.toml", settings).expect(0, &[]);
+    desk.results("out/case")
+}
+
+pub fn files_in(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).unwrap();
+    let mut names: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+pub struct Results {
+    pub folder: PathBuf,
+    _desk: Desk,
+}
+
+impl Results {
+    pub fn text(&self, file: &str) -> String {
+        fs::read_to_string(self.folder.join(file)).unwrap()
+    }
+
+    pub fn summary(&self) -> serde_json::Value {
+        serde_json::from_str(&self.text("summary.json")).unwrap()
+    }
+
+    pub fn column(&self, name: &str) -> Vec<f64> {
+        let text = self.text("monitor.csv");
+        let place = text.lines().next().unwrap().split(',').position(|column| column == name).unwrap();
+        text.lines().skip(1).map(|row| row.split(',').nth(place).unwrap().parse().unwrap()).collect()
+    }
+
+    pub fn last(&self, column: &str) -> f64 {
+        self.column(column).pop().unwrap()
+    }
+
+    pub fn snapshots(&self) -> Vec<Snapshot> {
+        let names = files_in(&self.folder).into_iter().filter(|name| name.ends_with(".h5"));
+        names.map(|name| Snapshot(hdf5::File::open(self.folder.join(name)).unwrap())).collect()
+    }
+
+    pub fn last_snapshot(&self) -> Snapshot {
+        self.snapshots().pop().unwrap()
+    }
+}
+
+pub struct Snapshot(pub hdf5::File);
+
+impl Snapshot {
+    pub fn values(&self, name: &str) -> ArrayD<f64> {
+        self.0.dataset(name).unwrap().read_dyn().unwrap()
+    }
+
+    pub fn number(&self, attribute: &str) -> f64 {
+        self.0.attr(attribute).unwrap().read_scalar().unwrap()
+    }
+
+    pub fn case(&self) -> String {
+        self.0.attr("case").unwrap().read_scalar::<VarLenUnicode>().unwrap().to_string()
+    }
+
+    /// The largest difference between a field in two dimensions and `exact(x, y)`.
+    pub fn error(&self, name: &str, exact: impl Fn(f64, f64) -> f64) -> f64 {
+        let (x, y, values) = (self.values("x"), self.values("y"), self.values(name));
+        largest(values.indexed_iter().map(|(index, value)| value - exact(x[index[1]], y[index[0]])))
+    }
+}
+
+/// The largest magnitude, or NaN if there is one.
+pub fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
+    values.into_iter().map(f64::abs).max_by(f64::total_cmp).unwrap()
+}
