@@ -41,8 +41,9 @@ impl Ghost<'_> {
     /// value on the faces that the side's axis crosses, the wall itself.
     pub fn inside(&self, value: impl Into<Expr>, number: usize) -> Expr {
         let value = value.into();
-        let depth = value.location().along(self.side.axis()).place(number as i64);
-        if depth > 2 * self.line().cells() as i64 {
+        let cells = self.line().cells();
+        let depth = value.location().along(self.side.axis()).place(number.min(cells + 1) as i64);
+        if depth > 2 * cells as i64 {
             return Expr::invalid(ExprError::Argument(format!("point {number} from the side is not on the grid")));
         }
         self.at_depth(&value, depth)

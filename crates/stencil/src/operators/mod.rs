@@ -5,12 +5,15 @@
 //! On a stretched axis they keep their order for values at cell centres, and are of second order for values on faces.
 
 mod central;
+mod diffusion;
+mod faces;
 mod measure;
 mod transport;
 mod weights;
 mod weno;
 
-pub use central::{average, derivative, difference, diffuse, diffuse_sealed, laplacian, second_derivative};
+pub use central::{average, derivative, difference, laplacian, second_derivative};
+pub use diffusion::{diffuse, diffuse_sealed};
 pub use measure::{at, integral, maximum, mean, minimum, on_side};
 use rollwave_expr::{Expr, ExprError};
 pub use transport::{Convection, advect, div_flux};

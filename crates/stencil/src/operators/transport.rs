@@ -1,10 +1,10 @@
 //! Advection and conservation laws.
 
 use rollwave_expr::{Expr, abs, max, select};
-use rollwave_grid::Axis;
+use rollwave_grid::{Axis, Grid};
 
 use super::weno::{weno5, weno5z};
-use super::{derivative, difference};
+use super::{derivative, difference, refuse};
 
 /// How transport terms are differenced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,7 +35,7 @@ impl Convection {
 /// u·∇f, for a `velocity` with a component for each axis, at the same location as `f`.
 pub fn advect(f: impl Into<Expr>, velocity: impl IntoIterator<Item = impl Into<Expr>>, scheme: Convection) -> Expr {
     let f = f.into();
-    sum_over_axes(velocity, |axis, speed| {
+    sum_over_axes(&f, velocity, |axis, speed| {
         let from =
             |direction| difference(scheme.upstream_value(direction, |away| f.shift_half_cells(axis, away)), axis);
         match scheme {
@@ -55,7 +55,7 @@ pub fn div_flux(
     scheme: Convection,
 ) -> Expr {
     let (q, speed) = (q.into(), abs(speed));
-    sum_over_axes(fluxes, |axis, flux| {
+    sum_over_axes(&q, fluxes, |axis, flux| {
         let reach = match scheme {
             Convection::Central(order) => return derivative(flux, axis, order),
             // With nothing to carry along this axis, splitting would only smear q.
@@ -73,6 +73,16 @@ pub fn div_flux(
     })
 }
 
-fn sum_over_axes(components: impl IntoIterator<Item = impl Into<Expr>>, term: impl Fn(Axis, Expr) -> Expr) -> Expr {
-    Axis::ALL.into_iter().zip(components).map(|(axis, component)| term(axis, component.into())).sum()
+/// Components for axes that the grid of `f` lacks are allowed, so that a solver is written once for any grid.
+fn sum_over_axes(
+    f: &Expr,
+    components: impl IntoIterator<Item = impl Into<Expr>>,
+    term: impl Fn(Axis, Expr) -> Expr,
+) -> Expr {
+    let components: Vec<Expr> = components.into_iter().map(Into::into).collect();
+    let (given, needed) = (components.len(), f.grid().map_or(1, Grid::dimensions));
+    if !(needed..=Axis::ALL.len()).contains(&given) {
+        return refuse(format!("a velocity or a flux has a component for each axis: {needed} here, not {given}"));
+    }
+    Axis::ALL.into_iter().zip(components).map(|(axis, component)| term(axis, component)).sum()
 }

@@ -8,7 +8,12 @@
 //! Ghost cells mirror a stretched axis, which puts a kink in its map at the wall. A flux near a wall is therefore taken
 //! from values that are interpolated to where the map would smoothly go on.
 
+use itertools::Itertools;
 use rollwave_grid::{Line, Polynomial};
+
+/// A stencil stops short of two neighbouring cells whose widths differ by more than this factor. The map is not
+/// resolved there, as at the start of s², and wide weights make advection unstable.
+const MAX_GROWTH: f64 = 1.5;
 
 /// The weight of f(i + d) - f(i - d) in the first derivative on a grid of unit spacing, for d from 1 to `radius`.
 pub fn first_derivative(radius: i64) -> Vec<f64> {
@@ -41,6 +46,11 @@ pub struct Face {
 impl Face {
     /// The weights at `place`, which lies between points.
     pub fn new(line: &Line, place: i64, radius: i64) -> Face {
+        let widths = face_stencil(radius).map(|away| line.distance(place + away - 1, place + away + 1));
+        if radius > 1 && widths.tuple_windows().any(|(a, b)| a.max(b) > MAX_GROWTH * a.min(b)) {
+            return Face::new(line, place, radius - 1).padded();
+        }
+
         let count = 2 * radius as usize;
         let points: Vec<f64> = face_stencil(radius).map(|away| line.distance(place, place + away)).collect();
         let interpolants = Polynomial::lagrange_basis(&points);
@@ -68,6 +78,14 @@ impl Face {
             }
         }
         face
+    }
+
+    /// The same weights, on a stencil with one more point at each end.
+    fn padded(self) -> Face {
+        let pad = |row: &Vec<f64>| [&[0.0], &row[..], &[0.0]].concat();
+        let zeros = vec![0.0; self.value.len() + 1];
+        let rows = self.gradient.iter().map(pad);
+        Face { value: pad(&self.value), gradient: [zeros.clone()].into_iter().chain(rows).chain([zeros]).collect() }
     }
 }
 

@@ -1,0 +1,65 @@
+//! Fluxes through the faces along one axis, as expressions.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use itertools::Itertools;
+use rollwave_expr::{Expr, OnGrid, mul_add};
+use rollwave_grid::{Axis, Grid};
+
+use super::weights::{Face, face_stencil};
+
+/// The weights of all faces along an axis: numbers if it is even, and otherwise profiles.
+pub struct Faces<'a> {
+    pub grid: &'a Grid,
+    pub axis: Axis,
+    pub radius: i64,
+    /// By place. Up to 56 profiles each pick one weight from the same costly face.
+    known: Arc<Mutex<HashMap<i64, Face>>>,
+}
+
+impl<'a> Faces<'a> {
+    pub fn new(grid: &'a Grid, axis: Axis, radius: i64) -> Faces<'a> {
+        Faces { grid, axis, radius, known: Arc::default() }
+    }
+
+    /// The values of `f` on the stencil of a face.
+    pub fn samples(&self, f: &Expr) -> Vec<Expr> {
+        face_stencil(self.radius).map(|away| f.shift_half_cells(self.axis, away)).collect()
+    }
+
+    pub fn weight(&self, name: &str, pick: impl Fn(&Face) -> f64 + Send + Sync + 'static) -> Expr {
+        let (line, radius, known) = (self.grid.line(self.axis), self.radius, self.known.clone());
+        let at = move |line: &_, place| {
+            let mut known = known.lock().unwrap_or_else(PoisonError::into_inner);
+            pick(known.entry(place).or_insert_with(|| Face::new(line, place, radius)))
+        };
+        match line.uniform_width() {
+            Some(width) => Some(at(line, 0)).filter(|weight| (weight * width).abs() >= 1e-12).unwrap_or(0.0).into(),
+            None => {
+                self.grid.profile(&format!("weight {name} of order {} along {}", 2 * radius, self.axis), self.axis, at)
+            }
+        }
+    }
+
+    /// The sum of `weight(m) (f[m + 1] - f[m])` over the stencil.
+    pub fn slope(&self, f: &Expr, weight: impl Fn(usize) -> Expr) -> Expr {
+        let steps = self.samples(f).into_iter().tuple_windows().map(|(low, high)| high - low);
+        dot(steps.enumerate().map(|(m, step)| (weight(m), step)), 0.0.into())
+    }
+
+    /// The flux whose difference is ∂²f/∂x².
+    pub fn gradient(&self, f: &Expr) -> Expr {
+        self.slope(f, |m| self.weight(&format!("*.{m}"), move |face| face.gradient.iter().map(|row| row[m]).sum()))
+    }
+
+    /// The flux whose difference is ∂(k ∂f/∂x)/∂x.
+    pub fn diffusive_flux(&self, f: &Expr, k: &Expr) -> Expr {
+        let slope = |j: usize| self.slope(f, |m| self.weight(&format!("{j}.{m}"), move |face| face.gradient[j][m]));
+        dot(self.samples(k).into_iter().enumerate().map(|(j, k)| (k, slope(j))), 0.0.into())
+    }
+}
+
+pub fn dot(terms: impl Iterator<Item = (Expr, Expr)>, start: Expr) -> Expr {
+    terms.fold(start, |sum, (weight, value)| mul_add(weight, value, sum))
+}
