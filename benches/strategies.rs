@@ -12,7 +12,10 @@ fn main() -> rollwave::Result<()> {
     let quick = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(300));
     let mut criterion = quick.measurement_time(Duration::from_secs(2)).configure_from_args();
     for device in Device::at_hand() {
-        let mut cases = device.heat().map(|heat| Ok((format!("heat {heat}"), heat.case(1)?))).collect::<rollwave::Result<Vec<_>>>()?;
+        let mut cases = device
+            .heat()
+            .map(|heat| Ok((format!("heat {heat}"), heat.case(1)?)))
+            .collect::<rollwave::Result<Vec<_>>>()?;
         // Bound by arithmetic and not by memory, so what counts here is sharing the fluxes.
         cases.push(("WENO advection 2D f64".into(), Case::load("rotating-shape", &["grid.cells=[3001,2003]"])?));
 

@@ -27,6 +27,22 @@ INLINE constexpr Index moved(int x, int rows, int planes) { return DEEP ? Index{
 INLINE int lane() { return threadIdx.x % 32; }
 INLINE int warp() { return threadIdx.x / 32; }
 
+// The end of a field's row, where ghosts are made from the points that the warp holds, and are never stored.
+template <class T>
+struct RowEnd : GlobalPoint<Arguments> {
+  T* cells;
+  int strip;  // The x of the first lane's first point.
+
+  template <int X>
+  INLINE T own() const { return __shfl_sync(~0u, cells[X % WIDE], (X - strip) / WIDE); }
+
+  template <int X>
+  INLINE void ghost(T value) {
+    constexpr int within = (X % WIDE + WIDE) % WIDE;
+    if (strip + lane() * WIDE + within == X) cells[within] = value;
+  }
+};
+
 // A thread's part of one held value.
 template <int K, class Value = Held<K>, class T = typename Value::Type>
 struct Window {
@@ -39,8 +55,16 @@ struct Window {
   INLINE void fetch(const Arguments& arguments, const Box& tile, Index patch) {
     if constexpr (Value::STAGE < 0) {
       const Index at = patch + moved(0, 0, Value::LEAD);
-      const Box needed = tile.grown(Value::EXTENT).grown({{1 - WIDE, 0, 0}, {}});
-      const T* first = Value::From::at(arguments, at);
+      Box needed = tile.grown(Value::EXTENT);
+      // A fill may read further along the row than the stages do, and takes the place of the ghosts in memory.
+      const Box row = arguments.region.grown(Value::EXTENT);
+      if (Value::FILLS_LOW || Value::FILLS_HIGH) {
+        needed.low.x = Value::FILLS_LOW ? 0 : least(row.low.x, 0);
+        needed.high.x = Value::FILLS_HIGH ? Value::POINTS - 1 : most(row.high.x, Value::POINTS - 1);
+      }
+      needed.low.x -= WIDE - 1;
+      const int wrap = !Value::WRAPS ? 0 : at.x < 0 ? Value::POINTS : at.x >= Value::POINTS ? -Value::POINTS : 0;
+      const T* first = Value::From::at(arguments, at + Index{wrap, 0, 0});
       each<TALL>([&]<int ROW> {
         constexpr Index down = moved(0, ROW, 0);
         if (needed.contains(at + down)) ahead[SLOT][ROW] = *reinterpret_cast<const Pack<T>*>(first + Value::From::distance(down));
@@ -48,17 +72,33 @@ struct Window {
     }
   }
 
-  // Makes every plane a step older. A field takes in its next one now, and a stage's value when it is computed.
+  // Makes every plane a step older. A field takes in its next one and starts on another. A stage's value waits for its stage.
   template <int SLOT>
-  INLINE void move_on() {
+  INLINE void move_on(const Arguments& arguments, const Uniforms& u, const Box& tile, Index patch) {
     each<Value::DEPTH - 1>([&]<int N> {
       constexpr int age = Value::DEPTH - 1 - N;
       each<TALL * SPAN>([&]<int I> { cells[age][I / SPAN][I % SPAN] = cells[age - 1][I / SPAN][I % SPAN]; });
     });
     if constexpr (Value::STAGE < 0) {
       each<TALL * WIDE>([&]<int I> { cells[0][I / WIDE][Value::LEFT + I % WIDE] = ahead[SLOT][I / WIDE].cells[I % WIDE]; });
+      fetch<SLOT>(arguments, tile, patch + moved(0, 0, AHEAD));
+      fill_ends(arguments, u, patch);
       shuffle();
     }
+  }
+
+  INLINE void fill_ends(const Arguments& arguments, const Uniforms& u, Index patch) {
+    const int strip = arguments.tile_corner(TILE).x - HALO_X;
+    const auto for_rows = [&](auto fill) {
+      each<TALL>([&]<int ROW> {
+        const Index row = Box(FILLED_ROWS).nearest(patch + moved(0, ROW, Value::LEAD));
+        fill(RowEnd<T>{{arguments, row}, &cells[0][ROW][Value::LEFT], strip});
+      });
+    };
+    if constexpr (Value::FILLS_LOW)
+      if (strip < 0) for_rows([&](auto end) { Value::fill_low(u, end); });
+    if constexpr (Value::FILLS_HIGH)
+      if (strip + 32 * WIDE > Value::POINTS) for_rows([&](auto end) { Value::fill_high(u, end); });
   }
 
   // Fills the margins of the youngest plane that is read along x. They stay with it as it ages.
@@ -211,14 +251,15 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS) run(const __grid_c
     // Unrolling turns the planes' growing older into a mere renaming of registers.
     each<UNROLL>([&]<int TURN> {
       each<HELD>([&]<int K> {
-        Window<K>& window = thread.window<K>();
-        window.template move_on<TURN % AHEAD>();
-        window.template fetch<TURN % AHEAD>(arguments, tile, patch + moved(0, 0, AHEAD));
-        window.publish(thread.step);
+        thread.window<K>().template move_on<TURN % AHEAD>(arguments, u, tile, patch);
+        thread.window<K>().publish(thread.step);
       });
-      if constexpr (SHARED_BYTES > 0) __syncthreads();
+      if constexpr (DEEP) __syncthreads();
 
-      each<STAGES>([&]<int STAGE> { compute<STAGE>(arguments, u, thread, patch); });
+      each<STAGES>([&]<int STAGE> {
+        const bool is_needed = along(patch) + LEAD<STAGE> >= along(tile.low) + along(Box(EXTENT<STAGE>).low);
+        if (LIGHT || is_needed) compute<STAGE>(arguments, u, thread, patch);
+      });
       each<TARGETS>([&]<int N> { all_finite &= store(arguments, tile, thread.result<N>(), patch); });
       patch = patch + moved(0, 0, 1);
       thread.step++;

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use rollwave::expr::Precision;
 use rollwave::prelude::*;
-use rollwave::stencil::Backend as Engine;
+use rollwave::stencil::{Backend as Engine, Constraints, Machine};
 
 /// A tuned backend, and the sides of a square and a cube that are far larger than its caches.
 #[derive(Clone, Copy)]
@@ -14,14 +14,18 @@ pub struct Device {
     pub name: &'static str,
     /// Opens the backend.
     pub open: fn() -> rollwave::Result<Backend>,
+    /// The steps of a run that is long enough to time.
+    pub steps: u64,
+    /// How often to repeat a run, for the noise in its time.
+    pub rounds: usize,
     sides: [usize; 2],
 }
 
 impl Device {
     /// The GPU.
-    pub const CUDA: Device = Device { name: "cuda", open: Backend::cuda, sides: [16384, 768] };
+    pub const CUDA: Device = Device { name: "cuda", open: Backend::cuda, steps: 200, rounds: 1, sides: [16384, 768] };
     /// The CPU.
-    pub const CPU: Device = Device { name: "cpu", open: Backend::cpu, sides: [8192, 384] };
+    pub const CPU: Device = Device { name: "cpu", open: Backend::cpu, steps: 30, rounds: 3, sides: [8192, 384] };
 
     /// Those that this machine and this build have.
     pub fn at_hand() -> impl Iterator<Item = Device> {
@@ -39,21 +43,34 @@ impl Device {
         (0..8).map(row)
     }
 
-    /// The bytes a second, read plus written, at which the device copies one large buffer to another: the median of nine.
-    pub fn copy_bandwidth(self) -> rollwave::Result<f64> {
-        let (mut backend, bytes): (Box<dyn Engine>, _) = ((self.open)()?.into(), 8 * self.sides[0].pow(2));
+    /// The bytes a second, read plus written, at which the device copies one large buffer to another: by the
+    /// system's own routine, and by a kernel. On some processors the system's is far from the best.
+    pub fn copy_bandwidths(self) -> rollwave::Result<[f64; 2]> {
+        let grid = Grid::uniform([self.sides[0]; 2], [0.0..1.0, 0.0..1.0])?;
+        let bytes = 8 * grid.cell_count();
+        let mut machine = Machine::new((self.open)()?.into(), Precision::F64, Constraints::default());
+        let copy = machine.load(Program::default().set(&grid.field("to"), grid.field("from")))?;
+        machine.run(Program::default().set(&grid.field("from"), grid.random(0, 0)))?;
+        let by_kernel = median_seconds(|| machine.submit(&[copy], 1).and_then(|()| machine.wait()).map(drop))?;
+
+        let mut backend: Box<dyn Engine> = (self.open)()?.into();
         let memory = backend.memory();
         let (from, to) = (memory.allocate(bytes)?, memory.allocate(bytes)?);
-        memory.upload(from, 0, &(0..bytes).map(|byte| (byte.wrapping_mul(0x9e37_79b9) >> 16) as u8).collect::<Vec<u8>>())?;
-        let mut seconds = [0.0; 9];
-        for time in &mut seconds {
-            let started = Instant::now();
-            memory.copy(from, to, bytes)?;
-            *time = started.elapsed().as_secs_f64();
-        }
-        seconds.sort_by(f64::total_cmp);
-        Ok(2.0 * bytes as f64 / seconds[4])
+        let noise = machine.read::<f64>(&grid.field("from"))?;
+        memory.upload(from, 0, bytemuck::cast_slice(noise.as_slice().unwrap_or_default()))?;
+        Ok([median_seconds(|| memory.copy(from, to, bytes))?, by_kernel].map(|seconds| 2.0 * bytes as f64 / seconds))
     }
+}
+
+fn median_seconds(mut work: impl FnMut() -> rollwave::stencil::Result<()>) -> rollwave::Result<f64> {
+    let mut seconds = [0.0; 21];
+    for time in &mut seconds {
+        let started = Instant::now();
+        work()?;
+        *time = started.elapsed().as_secs_f64();
+    }
+    seconds.sort_by(f64::total_cmp);
+    Ok(seconds[seconds.len() / 2])
 }
 
 /// Forward Euler on `lap(T)`, with `T = 0` on every side.
@@ -74,7 +91,11 @@ impl Heat {
             format!("time.steps={steps}"),
         ];
         settings.extend((self.dimensions == 3).then(|| "grid.z=[0, 1]".to_owned()));
-        Ok(Case::parse("heat.toml", include_str!("../heat.toml"), &settings.iter().map(String::as_str).collect::<Vec<_>>())?)
+        Ok(Case::parse(
+            "heat.toml",
+            include_str!("../heat.toml"),
+            &settings.iter().map(String::as_str).collect::<Vec<_>>(),
+        )?)
     }
 
     /// The least memory traffic of a step that takes a pass of its own: each cell is read once and written once.

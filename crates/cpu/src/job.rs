@@ -1,27 +1,25 @@
-//! A compiled kernel, and one launch of it.
+//! One launch of a compiled kernel.
 
 use rayon::prelude::*;
 use rollwave_expr::{Fold, Type};
-use rollwave_grid::{ALIGNMENT, Axis, Layout};
+use rollwave_grid::Layout;
 use rollwave_stencil::plan::{Kernel, Sink};
 use rollwave_stencil::{Buffer, HostMemory, Result, Storage};
 
-use crate::rows::{Mode, Splat, Vector};
+use crate::compile::Compilation;
 use crate::sweep::Sweep;
 use crate::tile::Walk;
 use crate::uniforms::Sources;
-use crate::x86::{self, Function, Vectors};
+use crate::x86::{self, Vectors};
 
-/// A kernel that touches more than this would push its own results out of the cache before they are read.
-const LARGER_THAN_THE_CACHE: usize = 48 << 20;
 /// The pieces of a reduction that one task folds.
 const PIECES_PER_TASK: usize = 64;
 
+/// A kernel that is ready to run, with room for all that a launch works out, so that it allocates nothing.
 pub struct Job {
     walk: Walk,
     layouts: Vec<Layout>,
-    /// Each stage's code, and the vectors that it takes.
-    stages: Vec<(Function, Vec<Vector>)>,
+    code: Compilation,
     uniforms: Vec<u64>,
     addresses: Vec<usize>,
 }
@@ -29,28 +27,8 @@ pub struct Job {
 impl Job {
     pub fn new(kernel: &Kernel, walk: Walk, storage: &Storage, vectors: Vectors) -> Result<Job> {
         let layouts: Vec<Layout> = kernel.fields.iter().map(|field| storage.layout(field)).collect();
-        let width = kernel.region.size()[Axis::X];
-        let aligned = kernel.region.start[Axis::X] % ALIGNMENT as i64 == 0
-            && (walk.tile[Axis::X] == width || walk.tile[Axis::X].is_multiple_of(ALIGNMENT));
-        let compile = |stage: usize| {
-            let last = stage + 1 == kernel.stages.len();
-            let (stores, watch) = match &kernel.sink {
-                Sink::Fields { watch, .. } if last => (true, watch.is_some()),
-                _ => (false, false),
-            };
-            let bypass_cache = stores && aligned && walk.footprint > LARGER_THAN_THE_CACHE;
-            let function = Function::new(
-                kernel,
-                stage,
-                &layouts,
-                Mode { single: last && width == 1, bypass_cache, watch },
-                vectors,
-            )?;
-            let splats = vec![Vector::splat(0, 8); function.splats().len()];
-            Ok((function, splats))
-        };
-        let stages = (0..kernel.stages.len()).map(compile).collect::<Result<_>>()?;
-        Ok(Job { walk, layouts, stages, uniforms: Vec::new(), addresses: Vec::new() })
+        let code = Compilation::new(kernel, &walk, &layouts, vectors)?;
+        Ok(Job { walk, layouts, code, uniforms: Vec::new(), addresses: Vec::new() })
     }
 
     pub fn is_parallel(&self) -> bool {
@@ -65,68 +43,62 @@ impl Job {
             return;
         }
         sources.evaluate(&kernel.uniforms, &mut self.uniforms);
-        self.broadcast(kernel);
+        self.code.broadcast(kernel, &self.uniforms);
         self.addresses.clear();
         self.addresses.extend(buffers.iter().map(|&buffer| memory.bytes_mut(buffer).as_mut_ptr().expose_provenance()));
 
-        let sweep = Sweep { kernel, walk: self.walk, stages: &self.stages, addresses: &self.addresses };
+        let sweep = Sweep { kernel, walk: self.walk, code: &self.code, addresses: &self.addresses };
         let set = |memory: &mut HostMemory, slot: usize, bits: u64| {
             memory.bytes_mut(scalars)[8 * slot..][..8].copy_from_slice(&bits.to_ne_bytes());
         };
         match &kernel.sink {
             Sink::Scalars(stores) => stores.iter().for_each(|&(step, slot)| set(memory, slot, self.uniforms[step])),
             Sink::Fields { watch, .. } => {
-                let tiles = 0..kernel.region.tile_count(self.walk.tile);
-                let alarming = |number| sweep.tile(kernel.region.tile(self.walk.tile, number));
-                let alarmed = match self.walk.parallel {
-                    true => tiles.into_par_iter().map(alarming).reduce(|| false, |a, b| a | b),
-                    false => tiles.map(alarming).fold(false, |a, b| a | b),
-                };
-                if let (Some(slot), true) = (watch, alarmed) {
+                if let (true, Some(slot)) = (update(&sweep), watch) {
                     set(memory, *slot, Type::F64.encode(1.0));
                 }
             }
             Sink::Folds { results, scratch } => {
                 // Each piece's results lie together, and after them is room to fold one output at a time.
                 let (pieces, terms) = (kernel.pieces(), results.len());
-                let room: &mut [f64] =
-                    bytemuck::cast_slice_mut(&mut memory.bytes_mut(buffers[*scratch])[..16 * pieces * terms]);
-                let task = |(number, folded): (usize, &mut [f64])| {
-                    for (piece, folded) in (number * PIECES_PER_TASK..).zip(folded.chunks_mut(terms)) {
-                        sweep.piece(kernel.region.tile([Fold::PIECE, 1, 1], piece), |term, values| {
-                            folded[term] = x86::fold(results[term].0, values);
-                        });
-                    }
-                };
-                match self.walk.parallel {
-                    true => room[..pieces * terms].par_chunks_mut(PIECES_PER_TASK * terms).enumerate().for_each(task),
-                    false => room[..pieces * terms].chunks_mut(PIECES_PER_TASK * terms).enumerate().for_each(task),
-                }
+                fold_pieces(&sweep, results, doubles(memory, buffers[*scratch], pieces * terms));
                 for (term, &(fold, slot)) in results.iter().enumerate() {
-                    let room: &mut [f64] =
-                        bytemuck::cast_slice_mut(&mut memory.bytes_mut(buffers[*scratch])[..16 * pieces * terms]);
-                    let (folded, line) = room.split_at_mut(pieces * terms);
-                    line.iter_mut()
-                        .zip(folded[term..].iter().step_by(terms))
-                        .for_each(|(place, value)| *place = *value);
-                    let total = fold.finish(&mut line[..pieces]);
+                    let (folded, line) =
+                        doubles(memory, buffers[*scratch], pieces * (terms + 1)).split_at_mut(pieces * terms);
+                    line.iter_mut().zip(folded.chunks(terms)).for_each(|(place, piece)| *place = piece[term]);
+                    let total = fold.finish(line);
                     set(memory, slot, total.to_bits());
                 }
             }
         }
     }
+}
 
-    fn broadcast(&mut self, kernel: &Kernel) {
-        for (function, vectors) in &mut self.stages {
-            for (splat, vector) in function.splats().iter().zip(vectors) {
-                *vector = match *splat {
-                    Splat::Constant(bits, size) => Vector::splat(bits, size),
-                    Splat::Uniform(step) => match kernel.uniforms[step].ty {
-                        Type::Bool => Vector::splat(self.uniforms[step].wrapping_neg(), 8),
-                        ty => Vector::splat(self.uniforms[step], ty.bytes()),
-                    },
-                };
-            }
-        }
+/// Runs every tile, and says whether a watched result was not finite.
+fn update(sweep: &Sweep) -> bool {
+    let (region, size) = (sweep.kernel.region, sweep.walk.tile);
+    let (tiles, alarms) = (0..region.tile_count(size), |number| sweep.tile(region.tile(size, number)));
+    if sweep.walk.parallel {
+        tiles.into_par_iter().map(alarms).reduce(|| false, |a, b| a | b)
+    } else {
+        tiles.map(alarms).fold(false, |a, b| a | b)
     }
+}
+
+fn fold_pieces(sweep: &Sweep, results: &[(Fold, usize)], folded: &mut [f64]) {
+    let task = |(number, folded): (usize, &mut [f64])| {
+        for (piece, folded) in (number * PIECES_PER_TASK..).zip(folded.chunks_mut(results.len())) {
+            let points = sweep.kernel.region.tile([Fold::PIECE, 1, 1], piece);
+            sweep.piece(points, |term, values| folded[term] = x86::fold(results[term].0, values));
+        }
+    };
+    if sweep.walk.parallel {
+        folded.par_chunks_mut(PIECES_PER_TASK * results.len()).enumerate().for_each(task);
+    } else {
+        folded.chunks_mut(PIECES_PER_TASK * results.len()).enumerate().for_each(task);
+    }
+}
+
+fn doubles(memory: &mut HostMemory, buffer: Buffer, count: usize) -> &mut [f64] {
+    bytemuck::cast_slice_mut(&mut memory.bytes_mut(buffer)[..8 * count])
 }

@@ -10,6 +10,8 @@
 //! }
 //! ```
 
+mod compile;
+mod jam;
 mod job;
 mod rows;
 mod sweep;
@@ -28,6 +30,7 @@ use crate::tile::Walk;
 /// The CPU backend. It runs on the threads of the current rayon pool.
 pub struct Cpu {
     vectors: Vectors,
+    cache: usize,
     tiling: Tiling,
     memory: HostMemory,
     kernels: Vec<(Kernel, Walk)>,
@@ -49,11 +52,18 @@ impl Cpu {
         }
         Ok(Cpu {
             vectors,
+            cache: 48 << 20,
             tiling: Tiling::default(),
             memory: HostMemory::default(),
             kernels: Vec::new(),
             jobs: Vec::new(),
         })
+    }
+
+    /// The same backend for a last-level cache of another size than 48 MiB. A kernel that touches more than that
+    /// fetches ahead, and stores around the cache.
+    pub fn with_cache(self, bytes: usize) -> Cpu {
+        Cpu { cache: bytes, ..self }
     }
 }
 
@@ -83,9 +93,12 @@ impl Backend for Cpu {
         let (tiling, precision) = (Tiling { strategy: self.strategy(), ..self.tiling }, storage.precision());
         plan::plan(routine, storage, |draft| {
             let kernel = draft.sharing(if tiling.strategy == Strategy::Direct { 0 } else { draft.worth_sharing() });
-            let walk = Walk::new(&kernel, tiling, precision);
-            self.kernels.push((kernel, walk));
-            self.kernels.len() - 1
+            let walk = Walk::new(&kernel, tiling, precision, self.cache);
+            let whole_rows = walk.strategy == Strategy::Rolling && walk.tile[0] == kernel.region.size()[0];
+            (!draft.has_fill() || whole_rows).then(|| {
+                self.kernels.push((kernel, walk));
+                self.kernels.len() - 1
+            })
         })
     }
 

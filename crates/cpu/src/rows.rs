@@ -1,7 +1,8 @@
 //! A stage as a function of rows: the terms on which the sweeps and the machine code meet.
 
 use bytemuck::{Pod, Zeroable};
-use rollwave_grid::Index;
+use rollwave_grid::{Axis, Index};
+use rollwave_stencil::plan::Target;
 
 /// Room for the widest vector, aligned.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -55,11 +56,22 @@ pub struct Cursor {
     pub step: isize,
 }
 
-/// How a stage's results leave it.
+/// Where a stage's results go.
 #[derive(Clone, Copy, Debug)]
+pub enum Destination<'a> {
+    /// To these targets. Any further outputs go to the next points `along` an axis.
+    Fields { targets: &'a [Target], along: Axis },
+    /// To the rings with the numbers from `first` on.
+    Rings { first: usize },
+}
+
+/// How a stage's results leave it.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Mode {
     /// Rows are one point long, so whole vectors would be wasted.
     pub single: bool,
+    /// The fields come from memory, not from the cache.
+    pub prefetch: bool,
     /// The results are aligned, and too many to stay in the cache, so they should go around it.
     pub bypass_cache: bool,
     /// The caller wants to know if a result is not finite.

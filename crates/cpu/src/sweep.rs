@@ -17,9 +17,10 @@ use rollwave_grid::{Axis, Region};
 use rollwave_stencil::Strategy;
 use rollwave_stencil::plan::Kernel;
 
+use crate::compile::{Compilation, Compiled};
 use crate::rows::{Cursor, Stream, Vector};
 use crate::tile::Walk;
-use crate::x86::{self, Function};
+use crate::x86;
 
 thread_local! {
     static WORKSPACE: RefCell<Workspace> = RefCell::default();
@@ -46,7 +47,7 @@ struct Ring {
 pub struct Sweep<'a> {
     pub kernel: &'a Kernel,
     pub walk: Walk,
-    pub stages: &'a [(Function, Vec<Vector>)],
+    pub code: &'a Compilation,
     /// Of the kernel's buffers.
     pub addresses: &'a [usize],
 }
@@ -54,34 +55,51 @@ pub struct Sweep<'a> {
 impl Sweep<'_> {
     /// Computes and stores the points of `tile`, and says whether a watched result was not finite.
     pub fn tile(&self, tile: Region) -> bool {
-        let (stages, along) = (&self.kernel.stages, self.walk.along);
-        let rolling = self.walk.strategy == Strategy::Rolling && stages.len() > 1;
+        let (Kernel { stages, fill, .. }, Walk { along, jam, .. }) = (self.kernel, self.walk);
+        // A stage that is on its own rolls just by taking the tile's planes in order.
+        let in_turns = self.walk.strategy == Strategy::Rolling && (stages.len() > 1 || fill.is_some() || jam > 1);
         let alarmed = WORKSPACE.with_borrow_mut(|workspace| {
-            workspace.make_rings(
-                self.kernel.shared().map(|(stage, ty)| {
-                    let (extent, region) = (stages[stage].extent, tile.grown(&stages[stage].extent));
-                    (region, if rolling { extent } else { region }.size()[along], ty.bytes())
-                }),
-                along,
-            );
-
-            let mut alarmed = false;
-            let warm_up = stages.iter().map(|stage| stage.extent.size()[along] as i64 - 1).max().unwrap_or(0);
-            for position in if rolling { tile.start[along] - warm_up..tile.end[along] } else { 0..1 } {
-                for (number, stage) in stages.iter().enumerate() {
-                    let (mut region, leading) = (tile.grown(&stage.extent), position + stage.extent.end[along] - 1);
-                    if rolling {
-                        region = region.intersection(&region.with(along, leading..leading + 1));
-                    }
-                    for z in region.along(Axis::Z).filter(|_| !region.is_empty()) {
-                        alarmed |= self.rows(number, region.with(Axis::Z, z..z + 1), workspace);
-                    }
-                }
+            let rings = self.kernel.shared().map(|(stage, ty)| {
+                let (extent, region) = (stages[stage].extent, tile.grown(&stages[stage].extent));
+                (region, if in_turns { extent } else { region }.size()[along], ty.bytes())
+            });
+            workspace.make_rings(rings, along);
+            if !in_turns {
+                return self.turn(|extent| tile.grown(extent), workspace);
             }
-            alarmed
+
+            let extents = stages.iter().chain(fill.iter().map(|fill| &fill.stage)).map(|stage| stage.extent);
+            let warm_up = extents.map(|extent| extent.size()[along] - 1).max().unwrap_or(0).next_multiple_of(jam);
+            (tile.start[along] - warm_up as i64..tile.end[along]).step_by(jam).fold(false, |alarmed, position| {
+                let planes = |extent: &Region| {
+                    let (all, leading) = (tile.grown(extent), position + extent.end[along] - 1);
+                    all.intersection(&all.with(along, leading..leading + jam as i64))
+                };
+                alarmed | self.turn(planes, workspace)
+            })
         });
         x86::publish_stores();
         alarmed
+    }
+
+    /// Runs the fill and then each stage, over the `points` for its extent.
+    fn turn(&self, points: impl Fn(&Region) -> Region, workspace: &mut Workspace) -> bool {
+        if let (Some(fill), Some(code)) = (&self.kernel.fill, &self.code.fill) {
+            self.planes(code, points(&fill.stage.extent).with(Axis::X, 0..1).intersection(&fill.rows), workspace);
+        }
+        self.kernel.stages.iter().zip(&self.code.stages).fold(false, |alarmed, (stage, code)| {
+            let (region, Walk { along, jam, .. }) = (points(&stage.extent), self.walk);
+            let first = region.with(along, region.start[along]..region.start[along] + 1);
+            match self.code.jammed.as_ref().filter(|_| region.size()[along] == jam) {
+                Some(jammed) => alarmed | self.planes(jammed, first, workspace),
+                None => alarmed | self.planes(code, region, workspace),
+            }
+        })
+    }
+
+    fn planes(&self, code: &Compiled, region: Region, workspace: &mut Workspace) -> bool {
+        let planes = region.along(Axis::Z).filter(|_| !region.is_empty());
+        planes.fold(false, |alarmed, z| alarmed | self.rows(code, region.with(Axis::Z, z..z + 1), workspace))
     }
 
     /// Computes the terms of a reduction over one piece of a row, and shows `take` each with its number.
@@ -89,7 +107,7 @@ impl Sweep<'_> {
         WORKSPACE.with_borrow_mut(|workspace| {
             let room = piece.with(Axis::X, piece.start[0]..piece.start[0] + Fold::PIECE as i64);
             workspace.make_rings(self.kernel.stages[0].outputs.iter().map(|_| (room, 1, 8)), self.walk.along);
-            self.rows(0, piece, workspace);
+            self.rows(&self.code.stages[0], piece, workspace);
             let contents: &[f64] = bytemuck::cast_slice(&workspace.contents);
             for (term, ring) in workspace.rings.iter().enumerate() {
                 take(term, &contents[ring.start / 8..][..piece.len()]);
@@ -98,8 +116,7 @@ impl Sweep<'_> {
     }
 
     /// Runs a stage over rows of one plane.
-    fn rows(&self, stage: usize, rows: Region, workspace: &mut Workspace) -> bool {
-        let (function, splats) = &self.stages[stage];
+    fn rows(&self, Compiled { function, splats }: &Compiled, rows: Region, workspace: &mut Workspace) -> bool {
         let [width, height, _] = rows.size();
         let contents = workspace.contents.as_mut_ptr().expose_provenance();
         let cursor = |base: usize, index: [i64; 3], strides: [i64; 3]| {
@@ -120,7 +137,8 @@ impl Sweep<'_> {
         };
         // SAFETY: The machine's storage has room for every point that the kernel reaches from its region, the rings
         // cover every point that a stage reaches from this tile, and both have a vector's slack after each row. The
-        // planner saw to it that no other tile stores to a point whose value this one uses.
+        // planner saw to it that no other tile stores to a point whose value this one uses, but for a fill, where
+        // neighbouring tiles store the same values.
         unsafe { function.call(locate, splats, width, height, &mut workspace.frame) }
     }
 }

@@ -9,19 +9,24 @@
 //!  +-----------+    +---+---+---+    +-----+-----+
 //! ```
 
+use std::collections::HashSet;
 use std::fmt;
 
-use rollwave_expr::Precision;
+use rollwave_expr::{Field, Precision};
 use rollwave_grid::{ALIGNMENT, Axis};
 use rollwave_stencil::plan::Kernel;
 use rollwave_stencil::{Strategy, Tiling};
 
 /// What a tile keeps at hand should fit in this much cache.
-const CACHE: usize = 768 << 10;
+const CACHE: usize = 1 << 20;
 /// Tiles are no wider than this. Narrow ones would cut short the streams that the processor fetches ahead.
 const WIDEST: usize = 16384;
 /// A task of fewer operations than this costs more to hand to another thread than to do.
 const SMALLEST_TASK: usize = 200_000;
+/// A stage of fewer steps than this waits on memory more than on arithmetic.
+const LIGHT: usize = 100;
+/// The rows or planes that such a stage computes at once, by the axis that it rolls along.
+const JAM: [usize; 3] = [1, 6, 2];
 /// Tasks for each thread, so that one that is held up does not hold up the rest.
 const TASKS_PER_THREAD: usize = 4;
 
@@ -34,49 +39,67 @@ pub struct Walk {
     pub along: Axis,
     /// Whether there is enough work to share among threads.
     pub parallel: bool,
-    /// The bytes of all the fields' points that it touches.
-    pub footprint: usize,
+    /// Whether the fields are too large for the cache, so that they come from memory and should go straight back.
+    pub is_far: bool,
+    /// The planes that one call computes.
+    pub jam: usize,
 }
 
 impl Walk {
-    pub fn new(kernel: &Kernel, tiling: Tiling, precision: Precision) -> Walk {
-        let (size, reach) = (kernel.region.size(), kernel.reach().size());
+    /// `cache` is the size of the last level.
+    pub fn new(kernel: &Kernel, tiling: Tiling, precision: Precision, cache: usize) -> Walk {
         let along = if kernel.axes().contains(Axis::Z) { Axis::Z } else { Axis::Y };
         let strategy = if kernel.is_stencil() { tiling.strategy } else { Strategy::Direct };
-        let fields = kernel.fields.iter().filter(|field| field.axes() == kernel.axes());
-        let field_bytes: usize = fields.map(|field| field.value_type().resolve(precision).bytes()).sum();
-        let bytes = field_bytes + kernel.shared().map(|(_, ty)| ty.bytes()).sum::<usize>();
+        let (size, steps) = (kernel.region.size(), kernel.stages.iter().map(|stage| stage.code.len()).sum::<usize>());
 
-        let mut tile = size;
-        tile[Axis::X] = tile[Axis::X].min(WIDEST);
-        let held = |tile: [usize; 3]| {
-            let kept = |axis: Axis| if strategy == Strategy::Rolling && axis == along { 1 } else { tile[axis] };
-            Axis::ALL.iter().fold(bytes, |bytes, &axis| bytes.saturating_mul(kept(axis) + reach[axis] - 1))
-        };
-        while strategy != Strategy::Direct && held(tile) > CACHE {
-            let cut = Axis::ALL.into_iter().filter(|&axis| strategy == Strategy::Overlapped || axis != along);
-            let Some(axis) = cheapest_cut(cut, tile, reach) else { break };
-            tile[axis] = halved(tile[axis], axis);
-        }
+        let size_of = |field: &Field| field.value_type().resolve(precision).bytes();
+        let is_large = |field: &&Field| field.points().len() >= kernel.region.len();
+        let footprint = kernel.region.len().saturating_mul(kernel.fields.iter().filter(is_large).map(size_of).sum());
+        let is_far = footprint > cache;
+        let is_light = strategy == Strategy::Rolling && kernel.stages.len() == 1 && steps < LIGHT;
+        let jam = if is_far && is_light && kernel.axes().contains(along) { JAM[along] } else { 1 };
 
-        // Each row of a ghost fill across x is a cache miss of its own.
-        let per_point =
-            kernel.stages.iter().map(|stage| stage.code.len()).sum::<usize>() * if size[0] == 1 { 16 } else { 1 };
-        let worthwhile = kernel.region.len().saturating_mul(per_point) / SMALLEST_TASK;
-        let threads = rayon::current_num_threads();
-        let tasks = if threads == 1 || worthwhile < 2 { 1 } else { worthwhile.min(threads * TASKS_PER_THREAD) };
-        while kernel.region.tile_count(tile) < tasks {
-            let Some(axis) = cheapest_cut(Axis::ALL.into_iter(), tile, reach) else { break };
-            tile[axis] = halved(tile[axis], axis);
-        }
-
-        let footprint = kernel.region.len().saturating_mul(field_bytes);
+        let reread = kernel.loads().filter(|(.., offset)| *offset != [0; 3]).map(|(_, _, access, _)| &access.field);
+        let kept = HashSet::<&Field>::from_iter(reread)
+            .into_iter()
+            .map(size_of)
+            .chain(kernel.shared().map(|(_, ty)| ty.bytes()));
+        let mut walk = Walk { strategy, tile: size, along, parallel: true, is_far, jam };
         match tiling.tile.filter(|_| kernel.is_stencil()) {
-            Some(given) => {
-                let tile = Axis::ALL.map(|axis| given[axis].clamp(1, size[axis]));
-                Walk { strategy, tile, along, parallel: true, footprint }
+            Some(given) => walk.tile = Axis::ALL.map(|axis| given[axis].clamp(1, size[axis])),
+            None => {
+                walk.fit_in_cache(kernel, kept.sum());
+                // Each row of a ghost fill across x is a cache miss of its own.
+                walk.share_among_threads(kernel, if size[Axis::X] == 1 { 16 * steps } else { steps });
             }
-            None => Walk { strategy, tile, along, parallel: tasks > 1, footprint },
+        }
+        walk
+    }
+
+    /// Cuts the tile until what it keeps at hand fits, at so many `bytes` a point.
+    fn fit_in_cache(&mut self, kernel: &Kernel, bytes: usize) {
+        let (Walk { strategy, along, jam, .. }, reach) = (*self, kernel.reach().size());
+        let rolls = |axis: Axis| strategy == Strategy::Rolling && axis == along;
+        let held = |tile: [usize; 3]| {
+            let kept = |axis: Axis| reach[axis] - 1 + if rolls(axis) { jam } else { tile[axis] };
+            Axis::ALL.into_iter().map(kept).fold(bytes, usize::saturating_mul)
+        };
+        self.tile[Axis::X] = self.tile[Axis::X].min(WIDEST);
+        while strategy != Strategy::Direct && held(self.tile) > CACHE {
+            let Some(axis) = cheapest_cut(Axis::ALL.into_iter().filter(|&axis| !rolls(axis)), self.tile, reach) else {
+                break;
+            };
+            self.tile[axis] = halved(self.tile[axis], axis);
+        }
+    }
+
+    fn share_among_threads(&mut self, kernel: &Kernel, steps_per_point: usize) {
+        let (worthwhile, threads) =
+            (kernel.region.len().saturating_mul(steps_per_point) / SMALLEST_TASK, rayon::current_num_threads());
+        self.parallel = threads > 1 && worthwhile > 1;
+        while self.parallel && kernel.region.tile_count(self.tile) < worthwhile.min(threads * TASKS_PER_THREAD) {
+            let Some(axis) = cheapest_cut(Axis::ALL.into_iter(), self.tile, kernel.reach().size()) else { break };
+            self.tile[axis] = halved(self.tile[axis], axis);
         }
     }
 }

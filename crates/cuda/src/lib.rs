@@ -29,7 +29,7 @@ pub use driver::{Call, Driver, Limits};
 use rollwave_stencil::plan::{self, Kernel};
 use rollwave_stencil::{Backend, Batch, Memory, Plan, Result, Routine, Storage, Strategy, Tiling};
 
-use crate::shape::Shape;
+use crate::shape::{Shape, Skeleton};
 
 /// The CUDA backend.
 pub struct Cuda {
@@ -86,8 +86,11 @@ impl Backend for Cuda {
     fn plan(&mut self, routine: Routine, storage: &mut Storage) -> Result<Plan> {
         let (tiling, limits) = (Tiling { strategy: self.strategy(), ..self.tiling }, self.driver.limits());
         plan::plan(routine, storage, |draft| {
-            self.kernels.push(shape::choose(draft, tiling, limits));
-            self.kernels.len() - 1
+            let (kernel, shape) = shape::choose(draft, tiling, limits);
+            (!draft.has_fill() || matches!(shape.skeleton, Skeleton::Rolling(_))).then(|| {
+                self.kernels.push((kernel, shape));
+                self.kernels.len() - 1
+            })
         })
     }
 

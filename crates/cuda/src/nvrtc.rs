@@ -6,7 +6,15 @@ use cudarc::nvrtc::{result, sys};
 use rollwave_stencil::{Error, Result};
 
 /// The graph has decided where to fuse, and division and roots must round as IEEE 754 says.
-const OPTIONS: [&str; 7] = ["--std=c++20", "--device-as-default-execution-space", "--disable-warnings", "--fmad=false", "--prec-div=true", "--prec-sqrt=true", "--ftz=false"];
+const OPTIONS: [&str; 7] = [
+    "--std=c++20",
+    "--device-as-default-execution-space",
+    "--disable-warnings",
+    "--fmad=false",
+    "--prec-div=true",
+    "--prec-sqrt=true",
+    "--ftz=false",
+];
 
 /// The library's version and the options, which with a source and an architecture decide what [`compile`] gives.
 pub fn version() -> Result<String> {

@@ -49,7 +49,11 @@ impl Expr {
 
     /// The same value, which is not fused or regrouped with the operations around it.
     pub fn rounded(&self) -> Expr {
-        Expr::node(Kind::Cast, self.value_type(), vec![self.clone()])
+        if self.as_constant().is_some() {
+            self.clone()
+        } else {
+            Expr::node(Kind::Cast, self.value_type(), vec![self.clone()])
+        }
     }
 
     /// The same bits as another type: between `F32` and `U32`, or between `F64` and `U64`.

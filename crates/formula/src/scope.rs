@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
-use rollwave_expr::{Expr, Field, OnGrid, Precision, Type, pow, time, time_step, with_stack};
+use rollwave_expr::{Expr, Field, OnGrid, Type, pow, time, time_step, with_stack};
 use rollwave_grid::{Axis, Grid, Side};
 use rollwave_stencil::operators::Convection;
 
@@ -140,7 +140,7 @@ impl Scope {
             }
         };
         meaning.expr.check().map_err(|error| FormulaError::new(error.to_string(), &formula.span))?;
-        Ok(Meaning { expr: folded(meaning.expr), ..meaning })
+        Ok(meaning)
     }
 
     /// The axes that a function takes an argument for.
@@ -158,17 +158,6 @@ impl Scope {
             }
             (_, None) => unknown.with_help(suggest(name, self.names())),
         }
-    }
-}
-
-/// A value that reads nothing, as a number. The simplifier stops at a rounding, of which `2^0.3` has one inside.
-fn folded(value: Expr) -> Expr {
-    if value.as_constant().is_some() || !value.axes().is_empty() || !value.fields().is_empty() {
-        return value;
-    }
-    match value.function_of(&Field::scalar("(none)"), Precision::F64) {
-        Ok(function) => Expr::from(function(0.0)).cast(value.value_type()),
-        Err(_) => value,
     }
 }
 

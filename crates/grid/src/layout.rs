@@ -118,7 +118,9 @@ mod tests {
         let elements: HashSet<usize> = all.tiles([1; 3]).map(|point| layout.element(point.start)).collect();
         assert_eq!(elements.len(), all.len());
         assert!(elements.iter().all(|&element| element < layout.allocation()));
-        assert!(all.tiles([usize::MAX, 1, 1]).all(|row| layout.element([0, row.start[1], row.start[2]]) % 32 == 0));
+        assert!(
+            all.tiles([usize::MAX, 1, 1]).all(|row| layout.element([0, row.start[1], row.start[2]]).is_multiple_of(32))
+        );
     }
 
     #[test]

@@ -93,9 +93,9 @@ impl Region {
         (0..self.tile_count(size)).map(move |number| self.tile(size, number))
     }
 
-    /// How many boxes [`tiles`](Self::tiles) gives.
+    /// How many boxes [`tiles`](Self::tiles) gives, saturating.
     pub fn tile_count(&self, size: [usize; 3]) -> usize {
-        Axis::ALL.iter().map(|&axis| self.size()[axis].div_ceil(size[axis])).product()
+        Axis::ALL.iter().map(|&axis| self.size()[axis].div_ceil(size[axis])).fold(1, usize::saturating_mul)
     }
 
     /// One of the boxes that [`tiles`](Self::tiles) gives.

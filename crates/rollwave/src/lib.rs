@@ -56,3 +56,9 @@ pub mod prelude {
     pub use crate::stencil::{Assignment, Program, Strategy, Tiling};
     pub use crate::{Backend, Case};
 }
+
+/// The manual's Rust is compiled and run with the tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../../../README.md")]
+struct Manual;

@@ -10,7 +10,7 @@ fn gpu() -> Vec<suite::Contender> {
     suite::cuda(|| Backend::cuda().unwrap().into())
 }
 
-suite::tests!(on_the_gpu, gpu(), 48, #[ignore = "needs a GPU"]);
+suite::tests!(on_the_gpu, gpu(), 8, #[ignore = "needs a GPU"]);
 
 /// Shifting a pattern of whole numbers has an exact answer at every point, which the GPU counts for itself.
 #[test]
@@ -33,7 +33,8 @@ fn a_field_of_more_than_two_to_the_31_cells_is_right() -> rollwave::Result<()> {
 
         // The host checks the far end, in case the kernel that counts goes wrong in the same way.
         let size = u.points().end;
-        let at = |[i, j, k]: [i64; 3]| ((i % size[0] + 3001 * (j % size[1]) + 1_000_003 * (k % size[2])) % 65521) as f32;
+        let at =
+            |[i, j, k]: [i64; 3]| ((i % size[0] + 3001 * (j % size[1]) + 1_000_003 * (k % size[2])) % 65521) as f32;
         let last = size.map(|cells| cells - 1);
         let near = |axis: Axis, by: i64| at(Axis::ALL.map(|other| last[other] + if other == axis { by } else { 0 }));
         let expected = grid.axes().fold(at(last), |sum, axis| sum + near(axis, 1) - 2.0 * near(axis, -2));

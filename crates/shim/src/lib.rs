@@ -13,7 +13,8 @@ use rollwave_stencil::{Buffer, Error, HostMemory, Memory, Result};
 
 const SHIM: &str = include_str!("shim.hpp");
 /// Without hidden visibility, the loader would merge the constants of different kernels that have the same name.
-const FLAGS: [&str; 7] = ["-fvisibility=hidden", "-std=c++20", "-ffp-contract=off", "-U_FORTIFY_SOURCE", "-w", "-shared", "-fPIC"];
+const FLAGS: [&str; 7] =
+    ["-fvisibility=hidden", "-std=c++20", "-ffp-contract=off", "-U_FORTIFY_SOURCE", "-w", "-shared", "-fPIC"];
 
 /// The CUDA backend, on the host. Compiled kernels are kept in `cache`.
 pub fn backend(cache: &Path) -> Cuda {

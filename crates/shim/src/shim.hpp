@@ -121,6 +121,8 @@ template <class T>
 static T __shfl_up_sync(unsigned, T value, int lanes) { return shim::shuffle(value, -lanes); }
 template <class T>
 static T __shfl_down_sync(unsigned, T value, int lanes) { return shim::shuffle(value, lanes); }
+template <class T>
+static T __shfl_sync(unsigned, T value, int lane) { return shim::shuffle(value, lane % 32 - threadIdx.x % 32); }
 
 // Returns false if the kernel broke a rule.
 extern "C" __global__ bool launch(void (*kernel)(shim::Parameter), const unsigned* blocks, unsigned threads,

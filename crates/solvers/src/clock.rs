@@ -78,10 +78,12 @@ impl Clock {
         let Clock { goal_time, goal_step, wanted, next, landing, carry, converged } = self;
         let remaining = goal_time - time() - carry;
         let slack = 1e-9 * min(wanted, &remaining) + 4.0 * f64::EPSILON * abs(goal_time);
-        let lands = remaining.le(wanted + &slack) & is_finite(goal_time);
+        let lands = remaining.le(wanted + &slack) & is_finite(goal_time + wanted);
         // A step that may vary shares the last stretch with the one after it, and leaves no sliver.
-        let halves = !&lands & remaining.lt(2.0 * wanted) & dt.is_some();
-        let size = select(remaining.lt(wanted - slack), &remaining, select(halves, 0.5 * &remaining, wanted));
+        let halves = !&lands & remaining.lt(2.0 * wanted) & is_finite(wanted) & dt.is_some();
+        // An infinite step is a fault, and must not be cut down to one that looks right.
+        let overshoots = remaining.lt(wanted - slack) & is_finite(wanted);
+        let size = select(overshoots, &remaining, select(halves, 0.5 * &remaining, wanted));
 
         let mut program = Program::default();
         let asked = dt.map(|dt| Assignment::new(wanted, dt));

@@ -43,7 +43,7 @@ pub enum Error {
     #[error(transparent)]
     Stencil(#[from] rollwave_stencil::Error),
     /// A value became infinite or NaN.
-    #[error("`{field}` is {value}{place} at step {step} (t = {time})")]
+    #[error("`{field}` is {value}{place} at step {step} (t = {time:?})")]
     NotFinite {
         /// The name of the field.
         field: String,
@@ -57,7 +57,7 @@ pub enum Error {
         time: f64,
     },
     /// The time step is not positive and finite, or too short to move the clock.
-    #[error("the time step is {dt:e} at step {step} (t = {time}), and the clock cannot advance by that")]
+    #[error("the time step is {dt:e} at step {step} (t = {time:?}), and the clock cannot advance by that")]
     TimeStep {
         /// The step size.
         dt: f64,

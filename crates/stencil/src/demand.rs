@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+use rollwave_expr::Field;
 use rollwave_expr::graph::{Access, Graph, Id, Source, Value};
 use rollwave_grid::{Index, Region};
 
@@ -25,8 +27,9 @@ impl Demand {
                 work += 1;
             }
             if work > MAX_WORK {
-                let message =
-                    format!("an update takes more than {MAX_WORK} operations a point; store a part of it in a field");
+                let message = format!(
+                    "an update takes more than {MAX_WORK} operations a point; store a part of it in a field (in a case, a [derived] name with a boundary condition is stored)"
+                );
                 return Err(Error::Program(message));
             }
         }
@@ -57,4 +60,19 @@ impl Demand {
         });
         accesses.flatten()
     }
+}
+
+/// The boxes of points that are read to compute each of some values over its region.
+pub(crate) fn reads(graph: &Graph, values: &[(Value, Region)]) -> Result<Vec<(Field, Region)>> {
+    let mut reads = Vec::new();
+    for region in values.iter().map(|&(_, region)| region).unique() {
+        let demand = Demand::of(graph, values.iter().filter(|(_, over)| *over == region).map(|&(value, _)| value))?;
+        reads
+            .extend(demand.reads(graph).map(|(access, by)| (access.field.clone(), access.region(&region.shifted(by)))));
+        reads.extend(demand.nodes().filter_map(|id| match &graph[id].source {
+            Source::Gather(field) => Some((field.clone(), field.points())),
+            _ => None,
+        }));
+    }
+    Ok(reads)
 }

@@ -70,7 +70,8 @@ impl Memory for HostMemory {
     }
 
     fn copy(&mut self, from: Buffer, to: Buffer, bytes: usize) -> Result<()> {
-        let buffers = self.buffers.get_disjoint_mut([from.0, to.0]).map_err(|error| Error::Backend(error.to_string()))?;
+        let buffers =
+            self.buffers.get_disjoint_mut([from.0, to.0]).map_err(|error| Error::Backend(error.to_string()))?;
         let [from, to] = buffers.map(|(map, start)| &mut map[*start..][..bytes]);
         let share = bytes.div_ceil(rayon::current_num_threads()).max(1);
         to.par_chunks_mut(share).zip(from.par_chunks(share)).for_each(|(to, from)| to.copy_from_slice(from));

@@ -11,6 +11,7 @@ use iced_x86::Register::{self, *};
 use iced_x86::{Code, Instruction, MemoryOperand, Mnemonic};
 
 use super::encode::{Assembler, Operand};
+use super::prefetch::Prefetch;
 use super::registers::{self, Part};
 use super::select::Selection;
 use super::{Frame, Vectors};
@@ -66,6 +67,10 @@ pub fn assemble(selection: &Selection, mode: Mode, vectors: Vectors) -> (Vec<u8>
         code.emit(Instruction::with2(Code::Test_rm64_r64, END, END));
         code.jump_over(Code::Je_rel32_64, |code| {
             let vector = code.bytes.len();
+            for &Prefetch { stream, size, hint, bytes } in &selection.prefetches {
+                let ahead = MemoryOperand::with_base_index_scale_displ_size(base(code, stream), X, size, bytes, 1);
+                code.emit(Instruction::with1(hint, ahead));
+            }
             registers::emit(selection, Part::Whole, mode, &mut frame, code);
             code.emit(Instruction::with2(Code::Add_rm64_imm8, X, selection.lanes as i32));
             code.emit(Instruction::with2(Code::Cmp_r64_rm64, X, END));

@@ -5,6 +5,7 @@
 
 mod encode;
 mod loops;
+mod prefetch;
 mod registers;
 mod select;
 
@@ -13,10 +14,10 @@ use std::fmt;
 use memmap2::{Mmap, MmapMut};
 use rollwave_expr::Fold;
 use rollwave_grid::Layout;
-use rollwave_stencil::plan::Kernel;
+use rollwave_stencil::plan::Stage;
 use rollwave_stencil::{Error, Result};
 
-use crate::rows::{Cursor, Mode, Splat, Stream, Vector};
+use crate::rows::{Cursor, Destination, Mode, Splat, Stream, Vector};
 
 /// A family of vector instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,8 +83,14 @@ impl Frame {
 }
 
 impl Function {
-    pub fn new(kernel: &Kernel, stage: usize, layouts: &[Layout], mode: Mode, vectors: Vectors) -> Result<Function> {
-        let selection = select::select(kernel, stage, layouts, mode, vectors);
+    pub fn new(
+        stage: &Stage,
+        destination: Destination,
+        layouts: &[Layout],
+        mode: Mode,
+        vectors: Vectors,
+    ) -> Result<Function> {
+        let selection = select::select(stage, destination, layouts, mode, vectors);
         let (bytes, frame) = loops::assemble(&selection, mode, vectors);
         let executable = MmapMut::map_anon(bytes.len()).and_then(|mut map| {
             map.copy_from_slice(&bytes);

@@ -7,11 +7,12 @@ use iced_x86::Mnemonic::{self, *};
 use indexmap::IndexSet;
 use rollwave_expr::graph::Access;
 use rollwave_expr::{Op, Type};
-use rollwave_grid::{Axis, Index, Layout};
-use rollwave_stencil::plan::{Instruction, Kernel, Sink, Step};
+use rollwave_grid::{Axes, Axis, Index, Layout};
+use rollwave_stencil::plan::{Instruction, Stage, Step};
 
 use super::Vectors;
-use crate::rows::{Mode, Splat, Stream};
+use super::prefetch::{self, Prefetch};
+use crate::rows::{Destination, Mode, Splat, Stream};
 
 /// A stage, as instructions.
 pub struct Selection {
@@ -20,6 +21,7 @@ pub struct Selection {
     pub streams: IndexSet<Stream>,
     pub splats: IndexSet<Splat>,
     pub outputs: Vec<Output>,
+    pub prefetches: Vec<Prefetch>,
     vectors: Vectors,
 }
 
@@ -67,8 +69,7 @@ pub struct Output {
     pub alarm: Option<[usize; 2]>,
 }
 
-pub fn select(kernel: &Kernel, number: usize, layouts: &[Layout], mode: Mode, vectors: Vectors) -> Selection {
-    let stage = &kernel.stages[number];
+pub fn select(stage: &Stage, destination: Destination, layouts: &[Layout], mode: Mode, vectors: Vectors) -> Selection {
     let varying = |step: &&Step| !matches!(step.instruction, Instruction::Uniform(_));
     let widest =
         stage.code.iter().filter(varying).map(|step| step.ty).chain(stage.output_types()).map(Type::bytes).max();
@@ -79,8 +80,9 @@ pub fn select(kernel: &Kernel, number: usize, layouts: &[Layout], mode: Mode, ve
     } else {
         64
     };
-    let (values, streams, splats, outputs) = Default::default();
-    let mut this = Selection { lanes: bytes / widest.unwrap_or(8), values, streams, splats, outputs, vectors };
+    let (values, streams, splats, outputs, prefetches) = Default::default();
+    let mut this =
+        Selection { lanes: bytes / widest.unwrap_or(8), values, streams, splats, outputs, prefetches, vectors };
 
     let mut made: Vec<usize> = Vec::new();
     for step in &stage.code {
@@ -118,15 +120,27 @@ pub fn select(kernel: &Kernel, number: usize, layouts: &[Layout], mode: Mode, ve
         made.push(value);
     }
 
-    let first_ring = kernel.stages[..number].iter().map(|earlier| earlier.outputs.len()).sum::<usize>();
+    if mode.prefetch {
+        let mut at_once = [1; 3];
+        if let Destination::Fields { targets, along } = destination {
+            at_once[along] = (stage.outputs.len() / targets.len()) as i64;
+        }
+        this.prefetches = prefetch::choose(&Vec::from_iter(this.streams.iter().copied()), at_once);
+    }
     for (output, &step) in stage.outputs.iter().enumerate() {
         let (ty, size) = (stage.code[step].ty, stage.code[step].ty.bytes());
-        let stream = this.stream(match &kernel.sink {
-            Sink::Fields { targets, .. } if number + 1 == kernel.stages.len() => {
-                let target = &targets[output];
-                row_of(target.buffer, &layouts[target.buffer], &target.access, [0; 3], size)
+        let stream = this.stream(match destination {
+            Destination::Fields { targets, along } => {
+                let (target, further) = (&targets[output % targets.len()], (output / targets.len()) as i64);
+                row_of(
+                    target.buffer,
+                    &layouts[target.buffer],
+                    &target.access,
+                    Axes::from(along).keep([further; 3]),
+                    size,
+                )
             }
-            _ => Stream::Ring { number: first_ring + output, offset: [0; 3] },
+            Destination::Rings { first } => Stream::Ring { number: first + output, offset: [0; 3] },
         });
         // A plain copy must be loaded before another output overwrites its source.
         let copied = matches!(this.values[made[step]].origin, Origin::Row { .. });

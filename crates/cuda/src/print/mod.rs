@@ -14,7 +14,7 @@ use rollwave_grid::{Axis, Region};
 use rollwave_stencil::Storage;
 use rollwave_stencil::plan::{Kernel, Sink};
 
-use crate::shape::{Origin, Rolling, Shape, Skeleton};
+use crate::shape::{Origin, Rolling, Shape, Skeleton, Window};
 
 struct Printer<'a> {
     kernel: &'a Kernel,
@@ -43,41 +43,41 @@ pub fn source(kernel: &Kernel, shape: &Shape, storage: &Storage) -> String {
     )
 }
 
+/// Prints `constexpr int A = 1, B = 2;` and the like.
+macro_rules! constants {
+    ($printer:expr, $kind:literal: $($name:ident = $value:expr),+) => {
+        writeln!($printer.text, "{} {};", $kind, [$(format!("{} = {}", stringify!($name), $value)),+].join(", "))
+    };
+}
+
 impl Printer<'_> {
     fn all(&mut self) -> fmt::Result {
-        let Shape { threads, tile, unroll, .. } = self.shape;
+        let (Shape { threads, tile, unroll, held, .. }, stages) = (self.shape, &self.kernel.stages);
         writeln!(self.text, "using Arguments = Launch<{}>;", self.kernel.fields.len())?;
-        writeln!(self.text, "constexpr Index TILE = {};", braced(tile))?;
-        let (stages, held) = (self.kernel.stages.len(), self.shape.held.len());
-        writeln!(self.text, "constexpr int THREADS = {threads}, UNROLL = {unroll}, STAGES = {stages}, HELD = {held};")?;
-        for (number, stage) in self.kernel.stages.iter().enumerate().filter(|(_, stage)| stage.extent != Region::ORIGIN)
-        {
-            writeln!(self.text, "template <> constexpr Box EXTENT<{number}> = {};", boxed(&stage.extent))?;
+        constants!(self, "constexpr Index": TILE = braced(tile))?;
+        constants!(self, "constexpr int": THREADS = threads, UNROLL = unroll, STAGES = stages.len(), HELD = held.len())?;
+        for (number, extent) in stages.iter().map(|stage| stage.extent).enumerate() {
+            writeln!(self.text, "template <> constexpr Box EXTENT<{number}> = {};", boxed(&extent))?;
         }
         self.sink()?;
+        self.uniform_code()?;
         if let Skeleton::Rolling(rolling) = &self.shape.skeleton {
             self.rolling(rolling)?;
         }
-        (0..held).try_for_each(|number| self.held(number))?;
-        self.uniform_code()?;
-        (0..stages).try_for_each(|number| self.stage(number))
+        (0..held.len()).try_for_each(|number| self.held(number))?;
+        (0..stages.len()).try_for_each(|number| self.stage(number))
     }
 
     fn sink(&mut self) -> fmt::Result {
         match &self.kernel.sink {
             Sink::Scalars(_) => Ok(()),
             Sink::Fields { watch, .. } => {
-                writeln!(self.text, "constexpr int WATCH = {};", watch.map_or(-1, |slot| slot as i64))
+                constants!(self, "constexpr int": WATCH = watch.map_or(-1, |slot| slot as i64))
             }
             Sink::Folds { results, scratch } => {
-                writeln!(self.text, "constexpr Index REGION_SIZE = {};", braced(&self.kernel.region.size()))?;
-                writeln!(
-                    self.text,
-                    "constexpr i64 PIECES = {};\nconstexpr int PIECE = {};",
-                    self.kernel.pieces(),
-                    Fold::PIECE
-                )?;
-                writeln!(self.text, "constexpr int TERMS = {}, SCRATCH = {scratch};", results.len())?;
+                constants!(self, "constexpr Index": REGION_SIZE = braced(&self.kernel.region.size()))?;
+                constants!(self, "constexpr i64": PIECES = self.kernel.pieces())?;
+                constants!(self, "constexpr int": PIECE = Fold::PIECE, TERMS = results.len(), SCRATCH = scratch)?;
                 results.iter().enumerate().try_for_each(|(number, (fold, slot))| {
                     writeln!(self.text, "template <> struct Term<{number}> : Folded<Fold::{fold:?}, {slot}> {{}};")
                 })
@@ -86,23 +86,16 @@ impl Printer<'_> {
     }
 
     fn rolling(&mut self, rolling: &Rolling) -> fmt::Result {
-        let Rolling { deep, wide, tall, warps, blocks, ahead, halo: [halo_x, halo_y], warm_up, .. } = rolling;
+        let Rolling { deep, wide, tall, warps, blocks, ahead, is_light, halo, warm_up, leads, .. } = rolling;
         let Sink::Fields { targets, .. } = &self.kernel.sink else { unreachable!("only updates roll") };
         let row = self.kernel.region.along(Axis::X);
-        let ragged = row.start % *wide as i64 != 0 || row.end % *wide as i64 != 0;
-        writeln!(self.text, "constexpr bool DEEP = {deep}, RAGGED = {ragged};")?;
-        writeln!(
-            self.text,
-            "constexpr int WIDE = {wide}, TALL = {tall}, WARPS = {warps}, BLOCKS = {blocks}, AHEAD = {ahead};"
-        )?;
-        writeln!(self.text, "constexpr int HALO_X = {halo_x}, HALO_Y = {halo_y}, WARM_UP = {warm_up};")?;
-        writeln!(
-            self.text,
-            "constexpr int SHARED_BYTES = {}, TARGETS = {};",
-            self.shape.shared_bytes(),
-            targets.len()
-        )?;
-        for (stage, lead) in rolling.leads.iter().enumerate().filter(|(_, lead)| **lead != 0) {
+        let rows = self.kernel.fill.as_ref().map_or(Region::ORIGIN, |fill| fill.rows);
+        writeln!(self.text)?;
+        constants!(self, "constexpr bool": DEEP = deep, LIGHT = is_light, RAGGED = row.start % *wide as i64 != 0 || row.end % *wide as i64 != 0)?;
+        constants!(self, "constexpr int": WIDE = wide, TALL = tall, WARPS = warps, BLOCKS = (*blocks).clamp(1, if *is_light { 2 } else { 1 }), AHEAD = ahead)?;
+        constants!(self, "constexpr int": HALO_X = halo[0], HALO_Y = halo[1], WARM_UP = warm_up, TARGETS = targets.len())?;
+        constants!(self, "constexpr Box": FILLED_ROWS = boxed(&rows))?;
+        for (stage, lead) in leads.iter().enumerate() {
             writeln!(self.text, "template <> constexpr int LEAD<{stage}> = {lead};")?;
         }
         targets.iter().enumerate().try_for_each(|(number, target)| {
@@ -114,30 +107,33 @@ impl Printer<'_> {
     fn held(&mut self, number: usize) -> fmt::Result {
         let held = &self.shape.held[number];
         writeln!(self.text, "\ntemplate <> struct Held<{number}> {{\n  using Type = {};", type_name(held.ty))?;
-        let stage = match held.origin {
-            Origin::Stage(stage) => stage as i64,
-            Origin::Buffer(buffer) => {
-                let way = self.way(buffer, &Access::here(&self.kernel.fields[buffer]));
-                writeln!(self.text, "  using From = {way};")?;
-                -1
-            }
-        };
-        writeln!(self.text, "  static constexpr Box EXTENT = {};", boxed(&held.extent))?;
-        writeln!(self.text, "  static constexpr int STAGE = {stage}, SHARED_AT = {};", self.shape.shared_at(number))?;
+        let stage = if let Origin::Stage(stage) = held.origin { stage as i64 } else { -1 };
+        constants!(self, "  static constexpr int": STAGE = stage, SHARED_AT = self.shape.shared_at(number))?;
+        constants!(self, "  static constexpr Box": EXTENT = boxed(&held.extent))?;
+        if let Origin::Buffer(buffer) = held.origin {
+            let way = self.way(buffer, &Access::here(&self.kernel.fields[buffer]));
+            writeln!(self.text, "  using From = {way};")?;
+        }
         if let Skeleton::Rolling(rolling) = &self.shape.skeleton {
-            let window = &rolling.windows[number];
-            let sizes =
-                [("LEAD", window.lead), ("DEPTH", window.depth), ("LEFT", window.left), ("RIGHT", window.right)];
-            let rows = [("BELOW", window.below), ("ABOVE", window.above), ("SLOTS", window.slots)];
-            let ages = [("SHUFFLE_AGE", window.shuffle_age), ("PUBLISH_AGE", window.publish_age)];
-            let constants = [&sizes[..], &rows, &ages]
-                .concat()
-                .into_iter()
-                .map(|(name, value)| format!("{name} = {value}"))
-                .join(", ");
-            writeln!(self.text, "  static constexpr int {constants};")?;
+            self.window(&rolling.windows[number], held.origin)?;
         }
         writeln!(self.text, "}};")
+    }
+
+    fn window(&mut self, window: &Window, origin: Origin) -> fmt::Result {
+        let Window { lead, depth, left, right, below, above, shuffle_age, publish_age, slots, ends } = window;
+        constants!(self, "  static constexpr int": LEAD = lead, DEPTH = depth, LEFT = left, RIGHT = right, BELOW = below, ABOVE = above)?;
+        constants!(self, "  static constexpr int": SHUFFLE_AGE = shuffle_age, PUBLISH_AGE = publish_age, SLOTS = slots)?;
+        let Origin::Buffer(buffer) = origin else { return Ok(()) };
+        let [low, high] = &ends.rules;
+        constants!(self, "  static constexpr int": POINTS = self.kernel.fields[buffer].points().end[Axis::X])?;
+        constants!(self, "  static constexpr bool": WRAPS = ends.wraps, FILLS_LOW = low.is_some(), FILLS_HIGH = high.is_some())?;
+        for (name, (stage, ghosts)) in
+            [("low", low), ("high", high)].into_iter().filter_map(|(name, rule)| Some((name, rule.as_ref()?)))
+        {
+            self.fill(name, buffer, stage, ghosts)?;
+        }
+        Ok(())
     }
 
     /// The name of the way that `access` takes into a buffer.

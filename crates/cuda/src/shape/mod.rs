@@ -1,5 +1,6 @@
 //! Fitting a kernel to a skeleton: its tile, its threads, and where its values are held.
 
+mod ends;
 mod held;
 mod overlapped;
 mod rolling;
@@ -7,7 +8,7 @@ mod rolling;
 use std::fmt;
 
 pub use held::{Held, Origin};
-pub use rolling::Rolling;
+pub use rolling::{Rolling, Window};
 use rollwave_grid::Axis;
 use rollwave_stencil::plan::{Draft, Kernel, Sink};
 use rollwave_stencil::{Strategy, Tiling};
@@ -95,6 +96,11 @@ impl Shape {
     /// Where a held value's part of shared memory starts.
     pub fn shared_at(&self, number: usize) -> usize {
         self.held[..number].iter().map(|held| held.shared_bytes.next_multiple_of(16)).sum()
+    }
+
+    /// The number of the held value that is this buffer's field.
+    pub fn holding(&self, buffer: usize) -> Option<usize> {
+        self.held.iter().position(|held| held.origin == Origin::Buffer(buffer))
     }
 
     /// Tiles start at multiples of this along x.

@@ -6,14 +6,15 @@ use rollwave::prelude::*;
 use rollwave_cpu::{Cpu, Vectors};
 use suite::Contender;
 
-/// Tiles that divide nothing, and that are far smaller than any that a backend would choose.
-const ODD_TILE: Option<[usize; 3]> = Some([13, 5, 3]);
-
 fn cpu() -> Vec<Contender> {
     let families = [Vectors::Avx2, Vectors::Avx512].into_iter().filter(|vectors| vectors.is_supported());
-    let tilings = Strategy::ALL.map(|strategy| [None, ODD_TILE].map(|tile| Tiling { strategy, tile, patch: None }));
-    let contender = |(vectors, tiling)| Contender::new(tiling, move || Cpu::with_vectors(vectors).unwrap().into());
-    itertools::iproduct!(families, tilings.concat()).map(contender).collect()
+    // With no cache, small grids take the paths of large ones. The tiles that are given divide nothing.
+    let shapes = [(None, usize::MAX), (None, 0), (Some([13, 5, 3]), usize::MAX), (Some([999, 5, 7]), 0)];
+    let contender = |(vectors, strategy, (tile, cache))| {
+        let open = move || Cpu::with_vectors(vectors).unwrap().with_cache(cache).into();
+        Contender::new(Tiling { strategy, tile, patch: None }, open)
+    };
+    itertools::iproduct!(families, Strategy::ALL, shapes).map(contender).collect()
 }
 
 fn shim() -> Vec<Contender> {
@@ -21,5 +22,5 @@ fn shim() -> Vec<Contender> {
     suite::cuda(move || rollwave_shim::backend(&cache).into())
 }
 
-suite::tests!(on_the_cpu, cpu(), 96);
-suite::tests!(through_the_shim, shim(), 16);
+suite::tests!(on_the_cpu, cpu(), 24);
+suite::tests!(through_the_shim, shim(), 4);

@@ -26,6 +26,12 @@ fn every_example_of_a_case_is_valid() {
 }
 
 #[test]
+fn the_case_in_the_readme_runs() {
+    let case = examples(include_str!("../../../../README.md"), "toml\n")[0];
+    Desk::with(case).call("run case.toml", &["time.steps=200"]).expect(0, &["Finished"]);
+}
+
+#[test]
 fn every_example_of_a_setting_runs() {
     for line in examples(COMMAND, "sh\n").concat().lines() {
         let mut parts = line.strip_prefix("rollwave ").unwrap().split(" --set ").map(|part| part.trim_matches('\''));

@@ -12,7 +12,7 @@ use crate::Storage;
 pub type Code = Vec<Step>;
 
 /// One value of some [`Code`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Step {
     /// How it is made.
     pub instruction: Instruction,
@@ -23,7 +23,7 @@ pub struct Step {
 }
 
 /// How a [`Step`] is made.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Instruction {
     /// These bits. Only in a kernel's uniform code.
     Constant(u64),

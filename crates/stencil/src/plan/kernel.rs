@@ -1,21 +1,23 @@
 //! One launch: a pipeline of stages over a region.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use itertools::Itertools;
-use rollwave_expr::graph::{Access, Graph, Id, Value};
-use rollwave_expr::{Field, Fold, OnGrid, Type};
-use rollwave_grid::{Axes, Axis, Grid, Index, Region};
+use rollwave_expr::graph::Access;
+use rollwave_expr::{Field, Fold, Type};
+use rollwave_grid::{Axes, Axis, Index, Region};
 
-use super::code::Writer;
-use super::{Code, Instruction, stages};
-use crate::{Demand, Error, Operation, Purpose, Result, Storage, Work};
+use super::{Code, Instruction, Step};
+use crate::Purpose;
 
 /// What one launch computes. It may be run over any part of its region, in any order.
 #[derive(Clone, Debug)]
 pub struct Kernel {
     /// Why it is there.
     pub purpose: Purpose,
+    /// The fields that have new values after it, and after the trades of buffers that follow it.
+    pub updates: Vec<Field>,
     /// The points.
     pub region: Region,
     /// The fields whose buffers it takes.
@@ -28,6 +30,8 @@ pub struct Kernel {
     pub stages: Vec<Stage>,
     /// Where the results go.
     pub sink: Sink,
+    /// The ghosts that it fills for itself.
+    pub fill: Option<Fill>,
 }
 
 /// Code that runs once for each point of a box.
@@ -71,94 +75,19 @@ pub struct Target {
     pub access: Access,
 }
 
-/// A kernel whose stages are not chosen yet.
-pub struct Draft<'a> {
-    graph: &'a Graph,
-    operation: &'a Operation,
-    storage: &'a Storage,
-    region: Region,
-    fields: Vec<Field>,
-    demand: Demand,
-    candidates: Vec<Id>,
+/// A fill of ghosts across x, which a kernel does for the rows that it reads. Nothing else reads those ghosts, so they
+/// need not be stored.
+#[derive(Clone, Debug)]
+pub struct Fill {
+    /// The code for one row. Its extent is the offsets from a point at which rows need their ghosts.
+    pub stage: Stage,
+    /// The ghost that each output is.
+    pub targets: Vec<Target>,
+    /// The rows that have ghosts.
+    pub rows: Region,
 }
 
-impl<'a> Draft<'a> {
-    /// The stores of `operation` must all have one region.
-    pub(super) fn new(graph: &'a Graph, operation: &'a Operation, storage: &'a mut Storage) -> Result<Draft<'a>> {
-        let read = graph.fields(operation.values().into_iter().chain([operation.guard]));
-        let mut fields =
-            read.chain(operation.targets()).filter(|field| !field.is_scalar()).unique().cloned().collect_vec();
-        let demand = Demand::of(graph, operation.values())?;
-        let (region, candidates) = match &operation.work {
-            Work::Store { stores, .. } if operation.purpose == Purpose::Update => {
-                let axes = stores.iter().fold(Axes::NONE, |axes, store| axes | store.target.axes());
-                (stores[0].region, stages::candidates(graph, &demand, axes))
-            }
-            Work::Store { stores, .. } => (stores[0].region, Vec::new()),
-            Work::Reduce { region, terms } => {
-                let length = pieces(region).saturating_mul(2 * terms.len());
-                let too_long = |_| Error::Program(format!("a reduction over {} points is too large", region.len()));
-                let scratch =
-                    Grid::uniform([length], [0.0..1.0]).map_err(too_long)?.field("(pieces)").with_type(Type::F64);
-                storage.reserve(&scratch, scratch.points())?;
-                fields.push(scratch);
-                (*region, Vec::new())
-            }
-        };
-        Ok(Draft { graph, operation, storage, region, fields, demand, candidates })
-    }
-
-    pub(super) fn fields(&self) -> &[Field] {
-        &self.fields
-    }
-
-    /// The number of values that are worth sharing between points.
-    pub fn worth_sharing(&self) -> usize {
-        self.candidates.len()
-    }
-
-    /// The kernel that shares the best `count` of those.
-    pub fn sharing(&self, count: usize) -> Kernel {
-        let mut writer = Writer::new(self.graph, self.storage, &self.fields);
-        let guard = writer.step(self.operation.guard, true);
-        let stage = |writer: &mut Writer, values: &[Value], extent: Region| {
-            let outputs = values.iter().map(|&value| writer.step(value, false)).collect();
-            Stage { code: std::mem::take(&mut writer.stage).code, outputs, extent }
-        };
-
-        let mut stages = Vec::new();
-        for group in stages::group(self.graph, &self.demand, &self.candidates[..count.min(self.candidates.len())]) {
-            stages.push(stage(&mut writer, &group.values, group.extent));
-            for value in group.values {
-                writer.shared.insert(value.id, (writer.shared.len(), value.offset));
-            }
-        }
-        let slot = |scalar: &Field| self.storage.slot(scalar);
-        let sink = match &self.operation.work {
-            Work::Store { stores, .. } if stores[0].target.field.is_scalar() => Sink::Scalars(
-                stores.iter().map(|store| (writer.step(store.value, true), slot(&store.target.field))).collect(),
-            ),
-            Work::Store { stores, watch } => {
-                let target = |access: &Access| Target { buffer: writer.buffer(&access.field), access: access.clone() };
-                Sink::Fields {
-                    targets: stores.iter().map(|store| target(&store.target)).collect(),
-                    watch: watch.as_ref().map(slot),
-                }
-            }
-            Work::Reduce { terms, .. } => {
-                let results = terms.iter().map(|term| (term.fold, slot(&term.result))).collect();
-                Sink::Folds { results, scratch: self.fields.len() - 1 }
-            }
-        };
-        if !matches!(sink, Sink::Scalars(_)) {
-            stages.push(stage(&mut writer, &self.operation.values(), Region::ORIGIN));
-        }
-        let (purpose, region, fields) = (self.operation.purpose, self.region, self.fields.clone());
-        Kernel { purpose, region, fields, uniforms: writer.uniforms.code, guard, stages, sink }
-    }
-}
-
-fn pieces(region: &Region) -> usize {
+pub(super) fn pieces(region: &Region) -> usize {
     region.tile_count([Fold::PIECE, 1, 1])
 }
 
@@ -166,6 +95,31 @@ impl Stage {
     /// The types of its results.
     pub fn output_types(&self) -> impl Iterator<Item = Type> + '_ {
         self.outputs.iter().map(|&step| self.code[step].ty)
+    }
+
+    /// Each load from a field: its buffer, its access and its offset.
+    pub fn loads(&self) -> impl Iterator<Item = (usize, &Access, Index)> {
+        self.code.iter().filter_map(|step| match &step.instruction {
+            Instruction::Load { buffer, access, offset } => Some((*buffer, access, *offset)),
+            _ => None,
+        })
+    }
+
+    /// The stage that gives these steps as its outputs, and computes nothing else.
+    pub fn giving(&self, outputs: &[usize]) -> Stage {
+        let mut needed = BTreeSet::from_iter(outputs.iter().copied());
+        for (number, step) in self.code.iter().enumerate().rev() {
+            if needed.contains(&number) {
+                needed.extend(&step.operands);
+            }
+        }
+        let kept = Vec::from_iter(needed);
+        let renumbered =
+            |steps: &[usize]| steps.iter().map(|step| kept.partition_point(|earlier| earlier < step)).collect();
+        let code = kept
+            .iter()
+            .map(|&step| Step { operands: renumbered(&self.code[step].operands), ..self.code[step].clone() });
+        Stage { code: code.collect(), outputs: renumbered(outputs), extent: self.extent }
     }
 
     /// The operations for one point.
@@ -194,11 +148,9 @@ impl Kernel {
 
     /// Each load from a field: its stage, its buffer, its access and its offset.
     pub fn loads(&self) -> impl Iterator<Item = (usize, usize, &Access, Index)> {
-        self.stages.iter().enumerate().flat_map(|(number, stage)| {
-            stage.code.iter().filter_map(move |step| match &step.instruction {
-                Instruction::Load { buffer, access, offset } => Some((number, *buffer, access, *offset)),
-                _ => None,
-            })
+        let stages = self.stages.iter().enumerate();
+        stages.flat_map(|(number, stage)| {
+            stage.loads().map(move |(buffer, access, offset)| (number, buffer, access, offset))
         })
     }
 
@@ -224,9 +176,10 @@ impl fmt::Display for Kernel {
         match &self.sink {
             Sink::Scalars(stores) => return write!(f, "update {} scalars", stores.len()),
             Sink::Folds { results, .. } => write!(f, "reduce {points} to {} scalars", results.len())?,
-            Sink::Fields { targets, .. } => {
-                let names = targets.iter().map(|target| &target.access.field).unique().join(", ");
+            Sink::Fields { .. } => {
+                let names = self.updates.iter().join(", ");
                 write!(f, "{} {names} at {points}", self.purpose)?;
+                f.write_str(if self.fill.is_some() { ", filling the x ghosts on the way" } else { "" })?;
             }
         }
         write!(f, "; {} operations a point", self.stages.iter().map(Stage::operations).join(" + "))?;

@@ -16,7 +16,7 @@ const WORTH_A_FIELD: usize = 32;
 pub(super) fn extract(routine: &mut Routine, storage: &mut Storage) -> Result<Vec<Operation>> {
     let graph = &mut routine.graph;
     let mut extents: BTreeMap<Id, Region> = BTreeMap::new();
-    for (value, region) in routine.operations.iter().flat_map(values_with_regions) {
+    for (value, region) in routine.operations.iter().flat_map(Operation::values_over) {
         let demand = Demand::of(graph, [value])?;
         for id in worth_tabulating(graph, value, &demand) {
             let needed = region.grown(&demand.extent(id)).projected(graph[id].axes);
@@ -41,13 +41,6 @@ pub(super) fn extract(routine: &mut Routine, storage: &mut Storage) -> Result<Ve
         operation.map_values(|value| graph.substitute(value, &replacements));
     }
     Ok(vec![Operation { purpose: Purpose::Table, guard: routine.running, work: Work::Store { stores, watch: None } }])
-}
-
-fn values_with_regions(operation: &Operation) -> Vec<(Value, Region)> {
-    match &operation.work {
-        Work::Store { stores, .. } => stores.iter().map(|store| (store.value, store.region)).collect(),
-        Work::Reduce { region, terms } => terms.iter().map(|term| (term.value, *region)).collect(),
-    }
 }
 
 /// The outermost nodes under `root` that never change and are worth storing.

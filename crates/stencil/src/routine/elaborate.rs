@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rollwave_expr::graph::{Access, Source, Value};
+use rollwave_expr::graph::{Access, Value};
 use rollwave_expr::{Expr, ExprError, Field, Lowering, Precision, Reduction, Type, is_finite, select, with_stack};
 use rollwave_grid::{Location, Region};
 
 use super::ghosts::Slab;
 use super::{Operation, Purpose, Routine, Store, Term, Work, control};
 use crate::program::{Points, Statement};
-use crate::{Assignment, Constraints, Demand, Error, Program, Result};
+use crate::{Assignment, Constraints, Error, Program, Result, demand};
 
 /// A [`Store`] whose value is still an expression.
 pub(super) struct Wanted {
@@ -198,19 +198,10 @@ impl Elaboration<'_> {
         with_stack(|| self.reduce(stale))?;
 
         let values: Vec<Value> = exprs.iter().map(|(expr, location, _)| self.lower(expr, *location)).try_collect()?;
-        let mut reads = Vec::new();
-        for region in exprs.iter().map(|&(.., region)| region).unique() {
-            let graph = &self.lowering.graph;
-            let roots = values.iter().zip(exprs).filter(|(_, expr)| expr.2 == region).map(|(&value, _)| value);
-            let demand = Demand::of(graph, roots)?;
-            let shifted =
-                demand.reads(graph).map(|(access, by)| (access.field.clone(), access.region(&region.shifted(by))));
-            let gathered = demand.nodes().filter_map(|id| match &graph[id].source {
-                Source::Gather(field) => Some((field.clone(), field.points())),
-                _ => None,
-            });
-            reads.extend(shifted.chain(gathered));
-        }
+        let reads = demand::reads(
+            &self.lowering.graph,
+            &values.iter().zip(exprs).map(|(&value, expr)| (value, expr.2)).collect_vec(),
+        )?;
         reads.iter().for_each(|(field, region)| self.touch(field, *region));
         self.fill_ghosts(&reads)?;
         Ok(values)

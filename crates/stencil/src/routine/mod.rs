@@ -95,9 +95,22 @@ pub struct Term {
 impl Operation {
     /// The values that it computes.
     pub fn values(&self) -> Vec<Value> {
+        self.values_over().into_iter().map(|(value, _)| value).collect()
+    }
+
+    /// Each value that it computes, with the points at which it does.
+    pub fn values_over(&self) -> Vec<(Value, Region)> {
         match &self.work {
-            Work::Store { stores, .. } => stores.iter().map(|store| store.value).collect(),
-            Work::Reduce { terms, .. } => terms.iter().map(|term| term.value).collect(),
+            Work::Store { stores, .. } => stores.iter().map(|store| (store.value, store.region)).collect(),
+            Work::Reduce { region, terms } => terms.iter().map(|term| (term.value, *region)).collect(),
+        }
+    }
+
+    /// Its stores, of which a reduction has none.
+    pub fn stores(&self) -> &[Store] {
+        match &self.work {
+            Work::Store { stores, .. } => stores,
+            Work::Reduce { .. } => &[],
         }
     }
 

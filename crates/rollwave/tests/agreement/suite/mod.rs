@@ -9,14 +9,17 @@ use rollwave::expr::Precision;
 use rollwave::prelude::*;
 use rollwave::stencil::Backend as Engine;
 
-/// Defines the tests for some contenders, with this many random systems.
+/// Defines the tests for some contenders, with this many random systems in each of four.
 macro_rules! tests {
     ($name:ident, $contenders:expr, $systems:expr $(, #[$attribute:meta])?) => {
         mod $name {
             use super::*;
             suite::tests!(@each $contenders, $(#[$attribute])?;
                 bundled_cases = suite::bundled_cases,
-                random_systems = |contenders| suite::systems::check(contenders, $systems),
+                random_systems_1 = |contenders| suite::systems::check(contenders, 0, $systems),
+                random_systems_2 = |contenders| suite::systems::check(contenders, 1, $systems),
+                random_systems_3 = |contenders| suite::systems::check(contenders, 2, $systems),
+                random_systems_4 = |contenders| suite::systems::check(contenders, 3, $systems),
                 every_operation = suite::programs::every_operation,
                 gathers = suite::programs::gathers,
                 updates_in_place = suite::programs::updates_in_place,
@@ -24,6 +27,7 @@ macro_rules! tests {
                 long_reductions = suite::programs::long_reductions,
                 alarms = suite::programs::alarms,
                 short_periodic_axes = suite::programs::short_periodic_axes,
+                row_ends = suite::programs::row_ends,
                 crowded_registers = suite::programs::crowded_registers
             );
         }
@@ -59,7 +63,12 @@ pub fn cuda(open: impl Fn() -> Box<dyn Engine> + Clone + 'static) -> Vec<Contend
         Tiling { strategy: Strategy::Overlapped, tile: Some([13, 5, 3]), patch: None },
         Tiling { strategy: Strategy::Rolling, tile: Some([0, 5, 3]), patch: Some([1, 3]) },
     ];
-    Strategy::ALL.map(Tiling::from).into_iter().chain(awkward).map(|tiling| Contender::new(tiling, open.clone())).collect()
+    Strategy::ALL
+        .map(Tiling::from)
+        .into_iter()
+        .chain(awkward)
+        .map(|tiling| Contender::new(tiling, open.clone()))
+        .collect()
 }
 
 /// Numbers that a run gave, under a name.
@@ -67,7 +76,8 @@ pub type Outcome = Vec<(String, Vec<f64>)>;
 
 pub fn values_of<T: Real>(run: &mut Simulation<T>, fields: &[Field]) -> rollwave::Result<Outcome> {
     let mut outcome = vec![("the clock".to_owned(), vec![run.steps() as f64, run.time()])];
-    let records = run.take_records()?.into_iter().flat_map(|record| [vec![record.time, record.dt], record.values].concat());
+    let records =
+        run.take_records()?.into_iter().flat_map(|record| [vec![record.time, record.dt], record.values].concat());
     outcome.push(("the monitors".to_owned(), records.collect()));
     for field in fields {
         outcome.push((field.to_string(), run.read(field)?.into_iter().map(Into::into).collect()));
@@ -116,7 +126,8 @@ pub fn bundled_cases(contenders: &[Contender]) {
     for (name, _) in Case::bundled() {
         let cells = ["[301]", "[67,23]", "[35,13,11]"][Case::load(name, &[]).unwrap().grid().dimensions() - 1];
         for precision in ["f32", "f64"] {
-            let case = Case::load(name, &[&format!("grid.cells={cells}"), &format!("numerics.precision={precision}")]).unwrap();
+            let case = Case::load(name, &[&format!("grid.cells={cells}"), &format!("numerics.precision={precision}")])
+                .unwrap();
             let scenario = if case.precision() == Precision::F32 { scenario::<f32> } else { scenario::<f64> };
             compare(contenders, &format!("{name} in {precision}"), |backend| scenario(&case, backend)).unwrap();
         }

@@ -6,7 +6,7 @@ use rollwave::prelude::*;
 use rollwave::solvers::alarm;
 use rollwave::stencil::Backend as Engine;
 
-use super::{Contender, Outcome, compare, values_of};
+use super::{Contender, Outcome, compare, systems, values_of};
 
 fn periodic<const N: usize>(cells: [usize; N]) -> Grid {
     Grid::uniform(cells, cells.map(|cells| 0.0..cells as f64)).unwrap().periodic(Axis::ALL)
@@ -32,7 +32,8 @@ macro_rules! in_both_precisions {
 }
 
 pub fn every_operation(contenders: &[Contender]) {
-    const SPECIAL: [f64; 13] = [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, -3.7, 1e-42, -1e-310, 5e9, 1e30, f64::INFINITY, f64::NAN];
+    const SPECIAL: [f64; 13] =
+        [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, -3.7, 1e-42, -1e-310, 5e9, 1e30, f64::INFINITY, f64::NAN];
 
     fn scenario<T: Real>(backend: Box<dyn Engine>, width: usize) -> rollwave::Result<Outcome> {
         let grid = periodic([width, 169]);
@@ -49,16 +50,30 @@ pub fn every_operation(contenders: &[Contender]) {
         let binary = [min, max, pow, hypot, modulo].map(|function| function(&a, &b));
         let fused = [&a * &b - &a, &b - &a * &a, mul_add(-&a, &b, -&b), &a / &b, -&a];
         let narrow = [a.lt(&b), a.le(&b) ^ b.equals(1.0), !a.ge(&b) | time().gt(1.0), select(time().lt(1.0), &a, &b)];
-        let mut mixed = vec![select(wide_a.lt(&wide_b), &a, &b), select(a.gt(0.0) & wide_b.lt(1.0), &wide_a, exp(&wide_b))];
+        let mut mixed =
+            vec![select(wide_a.lt(&wide_b), &a, &b), select(a.gt(0.0) & wide_b.lt(1.0), &wide_a, exp(&wide_b))];
         for ty in [Type::U32, Type::U64] {
             let (i, j) = ((&wide_a * 1234.5).cast(ty), !b.cast(ty));
-            mixed.extend([&i * &j, &i + &j, (&i - &j) >> 3, (&i ^ &j) << 7, &i & &j, i.lt(&j), j.le(&i), i.equals(!&j)]);
+            mixed.extend([
+                &i * &j,
+                &i + &j,
+                (&i - &j) >> 3,
+                (&i ^ &j) << 7,
+                &i & &j,
+                i.lt(&j),
+                j.le(&i),
+                i.equals(!&j),
+            ]);
         }
 
         let mut results = Vec::new();
         for group in [[&unary[..], &binary, &fused, &narrow].concat(), mixed] {
-            let fields: Vec<Field> = (0..group.len()).map(|number| grid.field(format!("{}", results.len() + number))).collect();
-            run.execute(Program::default().set_together(fields.iter().zip(group).map(|(field, value)| Assignment::new(field, value))))?;
+            let fields: Vec<Field> =
+                (0..group.len()).map(|number| grid.field(format!("{}", results.len() + number))).collect();
+            run.execute(
+                Program::default()
+                    .set_together(fields.iter().zip(group).map(|(field, value)| Assignment::new(field, value))),
+            )?;
             results.extend(fields);
         }
         values_of(&mut run, &results)
@@ -95,7 +110,10 @@ pub fn updates_in_place(contenders: &[Contender]) {
         let mut run = noisy::<T>(&[a.clone(), b.clone(), c.clone()], backend)?;
 
         let (mut program, mut sometimes) = (Program::default(), Program::default());
-        sometimes.set_together([Assignment::new(&c, c.shift(Axis::Y, 1) * &count), Assignment::new(&count, &count + mean(&c))]);
+        sometimes.set_together([
+            Assignment::new(&c, c.shift(Axis::Y, 1) * &count),
+            Assignment::new(&count, &count + mean(&c)),
+        ]);
         program.set_together([Assignment::new(&a, &b), Assignment::new(&b, &a)]);
         let part = Region { start: [3, 2, 0], end: [70, 17, 1] };
         program.set_together([Assignment::new(&a, a.shift(Axis::X, -1) + laplacian(&c, 2)).within(part)]);
@@ -116,7 +134,8 @@ pub fn halting_mid_batch(contenders: &[Contender]) {
         let outcome = compare(contenders, integrator.name(), |backend| {
             let grid = periodic([9, 5]);
             let u = grid.field("u");
-            let mut run = Simulation::<f64>::new(Equations::new(&grid).evolve(&u, laplacian(&u, 2)), integrator, backend)?;
+            let mut run =
+                Simulation::<f64>::new(Equations::new(&grid).evolve(&u, laplacian(&u, 2)), integrator, backend)?;
             run.stop_when(modulo(step(), 7.0).equals(0.0))?;
             run.set(&u, grid.random(0, 0))?;
             for _ in 0..4 {
@@ -139,7 +158,9 @@ pub fn long_reductions(contenders: &[Contender]) {
             run.record()?;
             values_of(&mut run, &[])
         });
-        let [.., count, variance, least, undefined] = outcome.unwrap()[1].1[..] else { panic!("there are four monitors") };
+        let [.., count, variance, least, undefined] = outcome.unwrap()[1].1[..] else {
+            panic!("there are four monitors")
+        };
         assert_eq!(count, (cells[0] * cells[1]) as f64);
         assert!((variance - 1.0 / 12.0).abs() < 0.005 && (least + 0.5).abs() < 0.005 && undefined.is_nan());
     }
@@ -179,6 +200,32 @@ pub fn short_periodic_axes(contenders: &[Contender]) {
             values_of(&mut run, &[u])
         });
         outcome.unwrap();
+    }
+}
+
+/// In three dimensions a rolling kernel fills the ghosts across x itself. These rows end at awkward places in a strip.
+pub fn row_ends(contenders: &[Contender]) {
+    fn scenario<T: Real>(
+        backend: Box<dyn Engine>,
+        width: usize,
+        sides: Option<[usize; 2]>,
+    ) -> rollwave::Result<Outcome> {
+        let grid = Grid::uniform([width, 7, 5], [0.0..width as f64, 0.0..7.0, 0.0..5.0])?;
+        let grid = grid.periodic(sides.is_none().then_some(Axis::X));
+        let u = grid.field("u");
+        let mut equations = Equations::new(&grid).evolve(&u, laplacian(&u, 4));
+        for (side, number) in Axis::X.sides().into_iter().zip(sides.into_iter().flatten()) {
+            equations = equations.boundary(&u, side, systems::condition(number, &grid));
+        }
+        let mut run =
+            Simulation::<T>::new(equations.boundary_elsewhere(&u, Condition::even()), Integrator::Euler, backend)?;
+        run.plan(0.01)?;
+        run.set(&u, grid.random(0, 0))?;
+        run.advance(2, 0.01)?;
+        values_of(&mut run, &[u])
+    }
+    for (width, sides) in [(121, Some([0, 2])), (123, Some([6, 5])), (122, Some([7, 3])), (124, None), (61, None)] {
+        in_both_precisions!(contenders, scenario, width, sides);
     }
 }
 

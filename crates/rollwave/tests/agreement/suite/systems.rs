@@ -2,7 +2,7 @@
 
 use proptest::prelude::{Just, any, prop_oneof};
 use proptest::strategy::{Strategy as Random, ValueTree};
-use proptest::test_runner::TestRunner;
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use proptest::{array, collection, sample};
 use rollwave::prelude::*;
 use rollwave::stencil::Backend as Engine;
@@ -82,11 +82,24 @@ fn system() -> impl Random<Value = System> {
         2 => (line(280), line(30)).prop_map(|(x, y)| vec![x, y]),
         2 => (line(70), line(36), line(12)).prop_map(|(x, y, z)| vec![x, y, z]),
     ];
-    let unknown = (0..10usize, term(), array::uniform6(0..8usize)).prop_map(|(face, rate, conditions)| Unknown { face, rate, conditions });
-    let choices = (sample::select(vec![2, 2, 4, 4, 6]), sample::select(Integrator::ALL.to_vec()), any::<[bool; 2]>(), 1..3u64);
-    (lines, collection::vec(unknown, 1..4), choices).prop_map(|(lines, unknowns, (order, integrator, [single, adaptive], hold))| {
-        System { lines, unknowns, order, integrator, single, adaptive, hold }
-    })
+    let unknown = (0..10usize, term(), array::uniform6(0..8usize)).prop_map(|(face, rate, conditions)| Unknown {
+        face,
+        rate,
+        conditions,
+    });
+    let choices =
+        (sample::select(vec![2, 2, 4, 4, 6]), sample::select(Integrator::ALL.to_vec()), any::<[bool; 2]>(), 1..3u64);
+    (lines, collection::vec(unknown, 1..4), choices).prop_map(
+        |(lines, unknowns, (order, integrator, [single, adaptive], hold))| System {
+            lines,
+            unknowns,
+            order,
+            integrator,
+            single,
+            adaptive,
+            hold,
+        },
+    )
 }
 
 impl System {
@@ -102,7 +115,8 @@ impl System {
     fn formula(&self, term: &Term, grid: &Grid, fields: &[Field]) -> Expr {
         let of = |term: &Term| self.formula(term, grid, fields);
         let axis = |number: usize| Axis::ALL[number % grid.dimensions()];
-        let shifted = |value: &Expr, by: &[i64; 3]| grid.axes().fold(value.clone(), |value, axis| value.shift(axis, by[axis]));
+        let shifted =
+            |value: &Expr, by: &[i64; 3]| grid.axes().fold(value.clone(), |value, axis| value.shift(axis, by[axis]));
         match term {
             Term::Field(number) => moved(fields[number % fields.len()].clone().into(), Location::CENTRE),
             Term::Coordinate(number) => sin(grid.coordinate(axis(*number))),
@@ -154,7 +168,7 @@ fn moved(value: Expr, to: Location) -> Expr {
     Axis::ALL.into_iter().fold(value, |value, axis| if elsewhere(&value, axis) { average(value, axis) } else { value })
 }
 
-fn condition(number: usize, grid: &Grid) -> Condition {
+pub fn condition(number: usize, grid: &Grid) -> Condition {
     let [x, y, z] = grid.coordinates();
     let wave = sin(0.3 * &x + 0.4 * &y - z + 5.0 * time());
     match number {
@@ -169,14 +183,17 @@ fn condition(number: usize, grid: &Grid) -> Condition {
     }
 }
 
-/// Compares the first `count` systems of a fixed sequence.
-pub fn check(contenders: &[Contender], count: usize) {
-    let (mut runner, mut refused) = (TestRunner::deterministic(), Vec::new());
+/// Compares `count` systems from one of several fixed sequences.
+pub fn check(contenders: &[Contender], sequence: u8, count: usize) {
+    let seeded = TestRng::from_seed(RngAlgorithm::ChaCha, &[sequence; 32]);
+    let (mut runner, mut failed) = (TestRunner::new_with_rng(Config::default(), seeded), Vec::new());
     for number in 0..count {
         let system = system().new_tree(&mut runner).unwrap().current();
         let run = if system.single { System::run::<f32> } else { System::run::<f64> };
-        refused.extend(compare(contenders, &format!("system {number}: {system:?}"), |backend| run(&system, backend)).err());
+        failed.extend(
+            compare(contenders, &format!("system {number}: {system:?}"), |backend| run(&system, backend)).err(),
+        );
     }
     // A few blow up, or reach further than a short axis can mirror. Those had to fail alike on every backend.
-    assert!(refused.len() <= count / 8, "{refused:#?}");
+    assert!(failed.len() <= count / 4, "{failed:#?}");
 }

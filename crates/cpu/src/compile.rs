@@ -1,0 +1,73 @@
+//! All the machine code of one kernel.
+
+use rollwave_expr::Type;
+use rollwave_grid::{ALIGNMENT, Axis, Layout};
+use rollwave_stencil::Result;
+use rollwave_stencil::plan::{Kernel, Sink, Stage};
+
+use crate::jam::jammed;
+use crate::rows::{Destination, Mode, Splat, Vector};
+use crate::tile::Walk;
+use crate::x86::{Function, Vectors};
+
+/// A stage's code, with the vectors that it takes.
+pub struct Compiled {
+    pub function: Function,
+    pub splats: Vec<Vector>,
+}
+
+pub struct Compilation {
+    pub stages: Vec<Compiled>,
+    /// The last stage for several planes at once, if the walk takes them so.
+    pub jammed: Option<Compiled>,
+    pub fill: Option<Compiled>,
+}
+
+impl Compilation {
+    pub fn new(kernel: &Kernel, walk: &Walk, layouts: &[Layout], vectors: Vectors) -> Result<Compilation> {
+        let compile = |stage: &Stage, destination: Destination, mode: Mode| {
+            let function = Function::new(stage, destination, layouts, mode, vectors)?;
+            Result::Ok(Compiled { splats: vec![Vector::splat(0, 8); function.splats().len()], function })
+        };
+        let (width, along) = (kernel.region.size()[Axis::X], walk.along);
+        let aligned = kernel.region.start[Axis::X] % ALIGNMENT as i64 == 0
+            && (walk.tile[Axis::X] == width || walk.tile[Axis::X].is_multiple_of(ALIGNMENT));
+
+        let (mut all, mut first) = (Compilation { stages: Vec::new(), jammed: None, fill: None }, 0);
+        for stage in &kernel.stages {
+            let is_last = all.stages.len() + 1 == kernel.stages.len();
+            let mode = Mode { single: is_last && width == 1, prefetch: walk.is_far, ..Mode::default() };
+            let (destination, mode) = match &kernel.sink {
+                Sink::Fields { targets, watch } if is_last => (
+                    Destination::Fields { targets, along },
+                    Mode { bypass_cache: aligned && walk.is_far, watch: watch.is_some(), ..mode },
+                ),
+                _ => (Destination::Rings { first }, mode),
+            };
+            all.stages.push(compile(stage, destination, mode)?);
+            all.jammed =
+                (walk.jam > 1).then(|| compile(&jammed(stage, along, walk.jam), destination, mode)).transpose()?;
+            first += stage.outputs.len();
+        }
+        if let Some(fill) = &kernel.fill {
+            let destination = Destination::Fields { targets: &fill.targets, along };
+            all.fill = Some(compile(&fill.stage, destination, Mode { single: true, ..Mode::default() })?);
+        }
+        Ok(all)
+    }
+
+    /// Spreads the values of the kernel's uniform code over the vectors that take them.
+    pub fn broadcast(&mut self, kernel: &Kernel, uniforms: &[u64]) {
+        for Compiled { function, splats } in self.stages.iter_mut().chain(&mut self.jammed).chain(&mut self.fill) {
+            for (splat, vector) in function.splats().iter().zip(splats) {
+                *vector = match *splat {
+                    Splat::Constant(bits, size) => Vector::splat(bits, size),
+                    Splat::Uniform(step) => match kernel.uniforms[step].ty {
+                        Type::Bool => Vector::splat(uniforms[step].wrapping_neg(), 8),
+                        ty => Vector::splat(uniforms[step], ty.bytes()),
+                    },
+                };
+            }
+        }
+    }
+}
