@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             rounds.sort_by(|a, b| a.share().total_cmp(&b.share()));
             let round = &rounds[rounds.len() / 2];
             let rates =
-                round.rates.map(|rate| format!("{:.*}", if rate < 1e11 { 2 } else { 0 }, rate / 1e9)).join(" | ");
+                round.rates.map(|rate| format!("{:.*}", if rate < 1e10 { 2 } else { 0 }, rate / 1e9)).join(" | ");
             let [best, system, kernel] = [round.best, round.copies[0], round.copies[1]].map(|bytes| bytes / 1e9);
             println!("| {heat} | {rates} | {best:.0} | {system:.0} | {kernel:.0} | {:.0}% |", 100.0 * round.share());
         }

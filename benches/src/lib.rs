@@ -23,7 +23,7 @@ pub struct Device {
 
 impl Device {
     /// The GPU.
-    pub const CUDA: Device = Device { name: "cuda", open: Backend::cuda, steps: 200, rounds: 1, sides: [16384, 768] };
+    pub const CUDA: Device = Device { name: "cuda", open: Backend::cuda, steps: 600, rounds: 1, sides: [16384, 768] };
     /// The CPU.
     pub const CPU: Device = Device { name: "cpu", open: Backend::cpu, steps: 30, rounds: 3, sides: [8192, 384] };
 

@@ -3,7 +3,8 @@
 //! The simplifier is the only place where arithmetic is rearranged, and all backends inherit its choices:
 //!
 //! - Constants fold, and adding 0 or multiplying by 0 or 1 drops out.
-//! - Factors that are the same everywhere gather: `dt * (kappa * f)` becomes `(dt * kappa) * f`.
+//! - Factors that are the same everywhere gather: `dt * (kappa * f)` becomes `(dt * kappa) * f`, unless they are
+//!   numbers whose product `f32` cannot hold.
 //! - A sum with one product in it becomes a fused multiply-add. A sum of two products does not, so that equal fluxes
 //!   on two faces cancel exactly and `a * b + c * d` stays symmetric.
 
@@ -56,11 +57,17 @@ impl Op {
             _ if !ty.is_float() => None,
             (Op::Add, [zero, a]) | (Op::Add | Op::Sub, [a, zero]) if is(zero, 0.0) => Some(a.cast(ty)),
             (Op::Sub, [zero, a]) if is(zero, 0.0) => Some(-a.cast(ty)),
+            (Op::Add, [minus, a] | [a, minus]) if is_negated_product(minus) => Some(a - minus.operand(0)),
+            (Op::Sub, [a, minus]) if is_negated_product(minus) => Some(a + minus.operand(0)),
+            (Op::Sub, [minus, a]) if is_negated_product(minus) => Some(-(minus.operand(0) + a)),
             (Op::Add | Op::Sub, [a, b]) => fuse(ty, a, self, b),
             (Op::Mul, [zero, _] | [_, zero]) if is(zero, 0.0) => Some(0.0.into()),
             (Op::Mul, [one, a]) | (Op::Mul | Op::Div, [a, one]) if is(one, 1.0) => Some(a.cast(ty)),
             (Op::Mul, [a, factor]) if is_factor_of(factor, a) => Some(factor * a),
-            (Op::Mul, [factor, a]) if is_factor_of(factor, a) => scaled(a).map(|(inner, rest)| (factor * inner) * rest),
+            (Op::Mul, [factor, a]) if is_factor_of(factor, a) => {
+                let (gathered, rest) = scaled(a).map(|(inner, rest)| (factor * inner, rest))?;
+                gathered.as_constant().is_none_or(|gathered| (gathered as f32).is_normal()).then(|| gathered * rest)
+            }
             (Op::Div, [a, b]) => b.as_constant().filter(|&b| is_power_of_two(b)).map(|b| a.cast(ty) * b.recip()),
             (Op::MulAdd, [a, b, c]) if [a, b].iter().any(|x| is(x, 0.0) || is(x, 1.0)) || is(c, 0.0) => Some(a * b + c),
             (Op::Neg, [a]) => scaled(a).map(|(factor, rest)| -factor * rest),
@@ -79,6 +86,10 @@ fn is_power_of_two(value: f64) -> bool {
 
 fn product(expr: &Expr) -> Option<(Expr, Expr)> {
     matches!(expr.node.kind, Kind::Apply(Op::Mul, _)).then(|| (expr.operand(0), expr.operand(1)))
+}
+
+fn is_negated_product(expr: &Expr) -> bool {
+    matches!(expr.node.kind, Kind::Apply(Op::Neg, _)) && product(&expr.operand(0)).is_some()
 }
 
 /// Splits off a factor that is the same everywhere.

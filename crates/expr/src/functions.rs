@@ -1,7 +1,5 @@
 //! Functions of expressions.
 
-use std::f64::consts::{LN_10, LOG2_E};
-
 use crate::elementary::Function;
 use crate::{Expr, Op, Type};
 
@@ -54,9 +52,9 @@ functions! {
     /// The natural logarithm.
     log(x) = Function::Log.of(vec![x]);
     /// The logarithm to base 2.
-    log2(x) = log(x) * LOG2_E;
+    log2(x) = Function::Log2.of(vec![x]);
     /// The logarithm to base 10.
-    log10(x) = log(x) / LN_10;
+    log10(x) = Function::Log10.of(vec![x]);
     /// The cube root.
     cbrt(x) = {
         // A step of Newton's method makes up for the rounding of 1/3.

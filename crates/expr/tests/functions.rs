@@ -82,3 +82,11 @@ fn the_remainder_has_the_sign_of_the_divisor() {
     assert_eq!(modulo(7.0, -3.0).as_constant(), Some(-2.0));
     assert_eq!(modulo(1.0, 0.1).as_constant(), Some(1.0 % 0.1));
 }
+
+#[test]
+fn logarithms_of_exact_powers_are_whole() {
+    for power in 0..=22 {
+        assert_eq!(log10(10f64.powi(power)).as_constant(), Some(power.into()));
+        assert_eq!(log2(2f64.powi(-power)).as_constant(), Some((-power).into()));
+    }
+}

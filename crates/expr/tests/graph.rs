@@ -40,6 +40,7 @@ fn one_product_fuses_and_two_do_not() {
     let x = Field::scalar("x");
     let cancelled = (&x * 0.1 - 0.1 * &x).function_of(&x, Precision::F64).unwrap();
     assert_eq!(cancelled(0.3), 0.0);
+    assert_eq!(-(&a * &b) + &a * &c, &a * &c - &a * &b);
     assert_eq!(&a * &b - &c, mul_add(&a, &b, -&c));
 }
 

@@ -18,7 +18,7 @@ impl Call<'_> {
         let value = match function {
             Reduction::Of(reduce) => reduce(f),
             // Going by the mean serves for a constant too, which has no grid of its own.
-            Reduction::Integral => axes.iter().map(|axis| grid.line(axis).length()).product::<f64>() * op::mean(f),
+            Reduction::Integral => grid.measure(axes) * op::mean(f),
         };
         Ok(Meaning { probes, ..value.into() })
     }

@@ -72,6 +72,11 @@ impl Grid {
         self.points(Location::CENTRE, self.span()).len()
     }
 
+    /// The product of the lengths along `axes`: a volume, or the area of a side.
+    pub fn measure(&self, axes: Axes) -> f64 {
+        axes.iter().map(|axis| self.line(axis).length()).product()
+    }
+
     /// The points of a field at `location` that spans `axes`, without ghosts.
     pub fn points(&self, location: Location, axes: Axes) -> Region {
         axes.iter().fold(Region::ORIGIN, |region, axis| {

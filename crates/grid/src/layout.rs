@@ -37,7 +37,9 @@ impl Layout {
         }
         // A vector that holds one point of a row may start before the row or end after it.
         let margin = halo[Axis::X].max(1).next_multiple_of(ALIGNMENT);
-        let origin = [Axis::Y, Axis::Z].iter().fold(margin, |origin, &axis| origin + halo[axis] * strides[axis]);
+        let origin = [Axis::Y, Axis::Z]
+            .iter()
+            .fold(margin, |origin, &axis| origin.saturating_add(halo[axis].saturating_mul(strides[axis])));
         Layout { axes, strides, origin, len: len.saturating_add(2 * margin) }
     }
 
@@ -63,7 +65,7 @@ impl Layout {
 
     /// The elements between two points that are `offset` apart.
     pub fn distance(&self, offset: Index) -> i64 {
-        Axis::ALL.iter().map(|&axis| offset[axis] * self.strides[axis] as i64).sum()
+        Axis::ALL.iter().map(|&axis| offset[axis].wrapping_mul(self.strides[axis] as i64)).fold(0, i64::wrapping_add)
     }
 
     /// The shape of `region` as an array: z, y, x, less the axes that the field does not span.

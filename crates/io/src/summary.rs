@@ -16,8 +16,6 @@ pub enum Status {
     Finished,
     /// Its `stop_when` condition came true.
     Converged,
-    /// It was told to stop early.
-    Stopped,
     /// The solution blew up, or an error ended it.
     Failed,
 }

@@ -1,10 +1,10 @@
 //! Fields, their rates of change, and their boundary conditions.
 
 use indexmap::IndexMap;
-use rollwave_boundary::{BoundaryError, Condition};
+use rollwave_boundary::Condition;
 use rollwave_expr::{Expr, Field, modulo, step};
 use rollwave_grid::{Grid, Side};
-use rollwave_stencil::{Assignment, Constraints, Program};
+use rollwave_stencil::{Assignment, Constraints, Error, Program};
 
 use crate::Result;
 
@@ -16,7 +16,7 @@ pub struct Equations {
     constraints: Constraints,
     order: Option<usize>,
     hold: u64,
-    mistake: Option<BoundaryError>,
+    mistake: Option<Error>,
 }
 
 impl Equations {
@@ -28,7 +28,11 @@ impl Equations {
 
     /// Makes `rate` the time derivative of `field`, which may also be a side field or a scalar.
     pub fn evolve(mut self, field: &Field, rate: impl Into<Expr>) -> Equations {
-        self.rates.insert(field.clone(), rate.into());
+        let twice = self
+            .rates
+            .insert(field.clone(), rate.into())
+            .map(|_| Error::Program(format!("`{field}` has two equations")));
+        self.mistake = self.mistake.or(twice);
         self
     }
 
@@ -41,7 +45,7 @@ impl Equations {
 
     /// Sets the condition of `field` on `side`.
     pub fn boundary(mut self, field: &Field, side: Side, condition: Condition) -> Equations {
-        self.mistake = self.mistake.or(self.constraints.boundaries.set(field, side, condition).err());
+        self.mistake = self.mistake.or(self.constraints.boundaries.set(field, side, condition).err().map(Error::from));
         self
     }
 
@@ -79,7 +83,7 @@ impl Equations {
     /// The constraints, and the program that renews held boundary data when that is due.
     pub(crate) fn settle(&self) -> Result<(Constraints, Program)> {
         if let Some(mistake) = &self.mistake {
-            return Err(rollwave_stencil::Error::from(mistake.clone()).into());
+            return Err(mistake.clone().into());
         }
         let (mut constraints, mut renewal) = (self.constraints.clone(), Program::default());
         let mut formulas = self.rates.values().chain(constraints.definitions.values());

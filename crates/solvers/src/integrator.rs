@@ -3,7 +3,7 @@
 //! Every stage is written as the starting value plus an increment. Weights that are rounded one by one would not sum
 //! to 1, and a single-precision field would drift a little at every step.
 
-use rollwave_expr::{Expr, Field, time, time_step};
+use rollwave_expr::{Expr, Field, Type, time, time_step};
 use rollwave_stencil::{Assignment, Program};
 
 use crate::Equations;
@@ -77,6 +77,8 @@ impl Integrator {
     }
 
     fn stage(self, stage: Stage, u: &Field, rate: &Expr) -> Vec<Assignment> {
+        // Left to itself, a sum of two precisions would be rounded to the narrower.
+        let rate = &if u.value_type() == Type::F64 { rate.cast(Type::F64) } else { rate.clone() };
         let (start, sum, dt) = (u.companion("start"), u.companion("sum"), time_step());
         let set = |field: &Field, value: Expr| Assignment::new(field, value).like(u);
         let blend = |weight: f64| &start + weight * (u - &start + &dt * rate);

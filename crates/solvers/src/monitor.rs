@@ -40,10 +40,17 @@ pub(crate) struct Monitor {
     pub forced: Field,
     count: Field,
     columns: Vec<Field>,
+    /// How many came before it. Each keeps its own note of the last step that it recorded.
+    number: usize,
 }
 
 impl Monitor {
-    pub fn new(machine: &mut Machine, values: Vec<Expr>, interval: Interval) -> Result<Monitor> {
+    pub fn new(
+        machine: &mut Machine,
+        values: Vec<Expr>,
+        interval: Interval,
+        earlier: Option<&Monitor>,
+    ) -> Result<Monitor> {
         let due = match interval {
             Interval::Steps(steps) if steps > 0 => modulo(step(), steps as f64).equals(0.0),
             Interval::Time(period) if period > 0.0 => {
@@ -56,8 +63,9 @@ impl Monitor {
             return refuse(format!("monitor {number} varies over the grid; reduce it with `mean`, `maximum` or `at`"));
         }
 
+        let number = earlier.map_or(0, |earlier| earlier.number + 1);
         let [forced, count, recorded] =
-            ["record now", "records", "steps recorded"].map(|name| Field::scalar(format!("({name})")));
+            ["(record now)", "(records)", &format!("(steps recorded {number})")].map(Field::scalar);
         let values: Vec<Expr> = [step(), time(), time_step()].map(Expr::from).into_iter().chain(values).collect();
         let rows = Grid::uniform([CAPACITY], [0.0..1.0])?;
         let names = || (0..values.len()).map(|number| format!("(monitor {number})"));
@@ -75,8 +83,10 @@ impl Monitor {
         record.set_together(appended);
 
         let mut program = Program::default();
-        program.when((due | forced.gt(0.0)) & step().ge(&recorded), record).halt_if(count.ge(CAPACITY as f64));
-        Ok(Monitor { interval, program: machine.load(&program)?, forced, count, columns })
+        program
+            .when((due | forced.gt(0.0)) & !(step() + 1.0).equals(&recorded), record)
+            .halt_if(count.ge(CAPACITY as f64));
+        Ok(Monitor { interval, program: machine.load(&program)?, forced, count, columns, number })
     }
 
     /// How many more steps of size `dt` surely pass with no record due.

@@ -5,6 +5,8 @@ use rollwave_boundary::Boundaries;
 use rollwave_expr::{Expr, Field};
 use rollwave_grid::Region;
 
+use crate::{Error, Result};
+
 /// What holds whenever a program reads a field. A program never has to ask for it.
 #[derive(Clone, Debug, Default)]
 pub struct Constraints {
@@ -12,6 +14,15 @@ pub struct Constraints {
     pub boundaries: Boundaries,
     /// Fields that are formulas of other fields. They are stored so that they can have boundary conditions.
     pub definitions: IndexMap<Field, Expr>,
+}
+
+impl Constraints {
+    pub(crate) fn check_settable(&self, field: &Field) -> Result<()> {
+        if self.definitions.contains_key(field) {
+            return Err(Error::Program(format!("`{field}` is defined by a formula, and cannot be set")));
+        }
+        Ok(())
+    }
 }
 
 /// A sequence of assignments to fields and scalars.
@@ -101,6 +112,16 @@ impl Program {
     pub fn append(&mut self, other: &Program) -> &mut Program {
         self.statements.extend(other.statements.iter().cloned());
         self
+    }
+
+    /// The fields that it sets through [`set_watched`](Self::set_watched).
+    pub fn watched(&self) -> Vec<Field> {
+        let watched = |statement: &Statement| match statement {
+            Statement::Set { assignments, watch: Some(_) } => assignments.iter().map(|set| set.field.clone()).collect(),
+            Statement::When(_, body) => body.watched(),
+            _ => Vec::new(),
+        };
+        self.statements.iter().flat_map(watched).collect()
     }
 
     /// Whether the program does nothing.

@@ -54,6 +54,12 @@ impl Storage {
         Ok(())
     }
 
+    /// Goes back to the fields and layouts of an `earlier` state, or to none. The scalars stay.
+    pub(crate) fn keep_fields_of(&mut self, earlier: Option<&Storage>) {
+        (self.fields, self.halos) =
+            earlier.map(|earlier| (earlier.fields.clone(), earlier.halos.clone())).unwrap_or_default();
+    }
+
     /// The fields that are not scalars, in the order in which they were reserved.
     pub fn fields(&self) -> impl ExactSizeIterator<Item = &Field> {
         self.fields.iter()

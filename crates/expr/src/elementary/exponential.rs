@@ -1,11 +1,12 @@
 //! Exponentials, logarithms and powers.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, LOG10_2};
 
 use super::{Format, factorial, series};
 use crate::{Expr, abs, clamp, floor, mul_add, round, select};
 
-const LN_2_PARTS: [f64; 2] = [LN_2, 2.319_046_813_846_299_6e-17];
+pub(super) const LOG10_2_PARTS: [f64; 2] = [LOG10_2, -2.803_728_127_785_170_4e-18];
+pub(super) const LN_2_PARTS: [f64; 2] = [LN_2, 2.319_046_813_846_299_6e-17];
 
 impl Format {
     pub(super) fn exp(self, x: &Expr) -> Expr {
@@ -44,9 +45,12 @@ impl Format {
         x * self.two_to(&half) * self.two_to(&(n - &half))
     }
 
-    pub(super) fn log(self, x: &Expr) -> Expr {
+    /// The logarithm to the base in which that of e is `of_e`, and that of 2 the sum of `of_two`.
+    pub(super) fn log(self, x: &Expr, of_e: f64, of_two: &[f64]) -> Expr {
         let (exponent, small_log) = self.split_log(x);
-        let log = self.reduce(&small_log, &-exponent, &LN_2_PARTS);
+        // The smallest parts go first, so that whole results, such as those of powers of ten, come out whole.
+        let log =
+            self.pieces(of_two).into_iter().rev().fold(of_e * small_log, |sum, piece| mul_add(&exponent, piece, sum));
         let beyond = select(x.equals(0.0), f64::NEG_INFINITY, select(x.lt(0.0), f64::NAN, x));
         select(x.gt(0.0) & x.lt(f64::INFINITY), log, beyond)
     }

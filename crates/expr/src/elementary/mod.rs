@@ -7,6 +7,8 @@ mod error_function;
 mod exponential;
 mod trigonometric;
 
+use std::f64::consts::{LOG2_E, LOG10_E};
+
 use crate::expr::Kind;
 use crate::{Expr, ExprError, Op, Type, mul_add};
 
@@ -16,6 +18,8 @@ pub(crate) enum Function {
     Exp,
     ExpM1,
     Log,
+    Log2,
+    Log10,
     Pow,
     Sin,
     Cos,
@@ -53,7 +57,9 @@ impl Function {
         match (self, arguments) {
             (Function::Exp, [x]) => format.exp(x),
             (Function::ExpM1, [x]) => format.expm1(x),
-            (Function::Log, [x]) => format.log(x),
+            (Function::Log, [x]) => format.log(x, 1.0, &exponential::LN_2_PARTS),
+            (Function::Log2, [x]) => format.log(x, LOG2_E, &[1.0]),
+            (Function::Log10, [x]) => format.log(x, LOG10_E, &exponential::LOG10_2_PARTS),
             (Function::Pow, [x, y]) => format.pow(x, y),
             (Function::Sin, [x]) => format.sine(x, 0.0),
             (Function::Cos, [x]) => format.sine(x, 1.0),
@@ -104,14 +110,20 @@ impl Format {
         Expr::constant(self.word(), self.0.encode(value))
     }
 
-    /// `x - n c`, for a constant `c` that is given as a sum of ever smaller parts.
-    fn reduce(self, x: &Expr, n: &Expr, parts: &[f64]) -> Expr {
+    /// A constant that is given as a sum of ever smaller parts, as such a sum of numbers of this format.
+    fn pieces(self, parts: &[f64]) -> Vec<f64> {
         let mut left_over = 0.0;
-        parts.iter().fold(x.clone(), |rest, part| {
+        let piece = |part: &f64| {
             let piece = self.0.decode(self.0.encode(part + left_over));
             left_over += part - piece;
-            mul_add(n, -piece, rest)
-        })
+            piece
+        };
+        parts.iter().map(piece).collect()
+    }
+
+    /// `x - n c`, for a constant `c` that is given in parts.
+    fn reduce(self, x: &Expr, n: &Expr, parts: &[f64]) -> Expr {
+        self.pieces(parts).into_iter().fold(x.clone(), |rest, piece| mul_add(n, -piece, rest))
     }
 }
 

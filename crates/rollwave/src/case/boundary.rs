@@ -77,9 +77,11 @@ impl<'a> Sides<'a> {
 
     /// The sides all over which `name` is even.
     pub fn even_sides(&self, name: &str, scope: &Scope) -> Vec<Side> {
-        let is_even = |covered: &&Covered| match covered.conditions_of(name).next() {
-            Some((None, whole)) => condition::is_even(whole, scope),
-            _ => false,
+        let is_even = |covered: &&Covered| {
+            let mut conditions = covered.conditions_of(name);
+            let decisive =
+                conditions.find(|(place, condition)| place.is_none() || !condition::is_even(condition, scope));
+            decisive.is_some_and(|(_, condition)| condition::is_even(condition, scope))
         };
         self.sides.iter().filter(is_even).map(|covered| covered.side).collect()
     }

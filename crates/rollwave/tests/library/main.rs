@@ -5,6 +5,7 @@ mod boundaries;
 mod fields;
 mod misuse;
 mod monitors;
+mod recovery;
 mod stepping;
 
 use std::f64::consts::{PI, TAU};

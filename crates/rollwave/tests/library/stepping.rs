@@ -58,7 +58,7 @@ fn a_blow_up_is_reported_with_its_field_cell_and_step() -> Result<()> {
     run.monitor([mean(&calm)], Interval::Steps(1))?;
 
     let error = run.advance(1000, 1.0).unwrap_err();
-    assert_eq!(error.to_string(), "`wild` is -inf in cell (4, 3), where x = 0.9, y = 0.875, at step 128 (t = 128)");
+    assert_eq!(error.to_string(), "`wild` is -inf in cell (4, 3), where x = 0.9, y = 0.875, at step 128 (t = 128.0)");
     assert_eq!((run.read(&calm)?[[0, 0]], run.take_records()?.len()), (128.0, 127));
     Ok(())
 }

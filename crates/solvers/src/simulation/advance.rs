@@ -16,6 +16,8 @@ pub enum Stop {
     Reached,
     /// The condition given to [`Simulation::stop_when`] held.
     Converged,
+    /// A step of your own asked for it, by [`Program::halt_if`](rollwave_stencil::Program::halt_if).
+    Halted,
 }
 
 impl<T: Real> Simulation<T> {
@@ -40,6 +42,8 @@ impl<T: Real> Simulation<T> {
             let size = self.machine.scalar(&self.clock.next)?;
             if let Some(stop) = self.outcome(goal)? {
                 return Ok(stop);
+            } else if stuck && size.is_finite() && self.time() + size > self.time() {
+                return Ok(Stop::Halted);
             } else if stuck {
                 return Err(Error::TimeStep { dt: size, step: self.steps(), time: self.time() });
             }
@@ -123,7 +127,7 @@ impl<T: Real> Simulation<T> {
     /// Why there is no need to go on, if there is none.
     fn outcome(&mut self, goal: Goal) -> Result<Option<Stop>> {
         if self.machine.scalar(&alarm())? != 0.0 {
-            return Err(self.explain_alarm(&self.evolving.clone()));
+            return Err(self.explain_alarm(&self.body.watched()));
         }
         let reached = self.steps() >= goal.step || self.time() >= goal.time;
         Ok((self.machine.scalar(&self.clock.converged)? != 0.0)

@@ -6,7 +6,7 @@ mod state;
 use std::marker::PhantomData;
 
 pub use advance::Stop;
-use rollwave_expr::{Expr, Field, Real};
+use rollwave_expr::{Expr, Real};
 use rollwave_grid::Grid;
 use rollwave_stencil::{Backend, Machine, Program, ProgramId};
 
@@ -20,7 +20,6 @@ use crate::{Equations, Integrator, Interval, Record, Result, refuse};
 pub struct Simulation<T: Real> {
     machine: Machine,
     grid: Grid,
-    evolving: Vec<Field>,
     /// One step, without its control.
     body: Program,
     /// Renews held boundary data, if that is due.
@@ -65,7 +64,6 @@ impl<T: Real> Simulation<T> {
         Ok(Simulation {
             machine: Machine::new(backend.into(), T::PRECISION, constraints),
             grid: equations.grid().clone(),
-            evolving: equations.rates().map(|(field, _)| field.clone()).collect(),
             body: step,
             renewal,
             disturbed: true,
@@ -109,7 +107,12 @@ impl<T: Real> Simulation<T> {
     /// From now on, records `values` at each `interval`, in place of any earlier monitors. The host does not wait for them.
     pub fn monitor(&mut self, values: impl IntoIterator<Item = impl Into<Expr>>, interval: Interval) -> Result<()> {
         self.collect_records()?;
-        self.monitor = Some(Monitor::new(&mut self.machine, values.into_iter().map(Into::into).collect(), interval)?);
+        self.monitor = Some(Monitor::new(
+            &mut self.machine,
+            values.into_iter().map(Into::into).collect(),
+            interval,
+            self.monitor.as_ref(),
+        )?);
         Ok(())
     }
 

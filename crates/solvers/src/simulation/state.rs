@@ -38,7 +38,7 @@ impl<T: Real> Simulation<T> {
     pub fn execute(&mut self, program: &Program) -> Result<()> {
         self.renew()?;
         self.machine.run(program)?;
-        self.after_change(&self.evolving.clone())
+        self.after_change(&program.watched())
     }
 
     /// The values of a field, as an array of shape (nz, ny, nx) less the axes that it does not span.

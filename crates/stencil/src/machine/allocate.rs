@@ -5,7 +5,7 @@ use std::iter::once;
 use rollwave_expr::Field;
 use rollwave_grid::{Axis, Layout};
 
-use super::{Machine, kernels};
+use super::{Machine, State, kernels};
 use crate::queue::Queue;
 use crate::{Error, Result, Storage};
 
@@ -17,7 +17,7 @@ impl Machine {
 
     /// Checks that the fields that are not allocated yet will fit.
     pub fn check_memory(&mut self) -> Result<()> {
-        let needed = self.needed_from(self.layouts.len());
+        let needed = self.needed_from(self.bound());
         let available = self.backend.memory().available()?;
         if needed > available { Err(Error::Memory { needed, available }) } else { Ok(()) }
     }
@@ -28,44 +28,67 @@ impl Machine {
         sizes().chain(copy).fold(0, u64::saturating_add)
     }
 
-    /// Allocates, compiles and sets up all that is planned, if that is not done yet.
+    /// The number of fields that have a buffer.
+    fn bound(&self) -> usize {
+        self.queue.as_ref().map_or(0, |queue| queue.binding().len())
+    }
+
+    /// Allocates, compiles and sets up all that is planned, if that is not done yet. If the memory does not suffice, the
+    /// machine carries on with the fields that it has.
     pub fn prepare(&mut self) -> Result<()> {
-        let counts = (self.storage.fields().len(), self.storage.scalar_count(), self.programs.len());
-        if counts == (self.layouts.len(), self.scalars.len(), self.ready.0) {
+        let counts = (self.storage.fields().len(), self.storage.scalar_count());
+        if self.is_current && counts == (self.bound(), self.scalars.len()) {
             return Ok(());
         }
         self.wait()?;
         self.scalars.resize(self.storage.scalar_count(), 0);
-        if counts.0 > self.layouts.len() {
-            self.check_memory()?;
+        if counts.0 > self.bound() {
+            self.check_memory().inspect_err(|_| self.withdraw())?;
         }
-        let moved = self.storage.fields().zip(&self.layouts).any(|(field, old)| self.storage.layout(field) != *old);
-        let kept = if moved { self.evacuate()? } else { Vec::new() };
+        let moved = |old: &Storage| old.fields().any(|field| old.layout(field) != self.storage.layout(field));
+        let kept = match self.allocated.take_if(|old| moved(old)) {
+            Some(old) => self.evacuate(&old)?,
+            None => Vec::new(),
+        };
         self.allocate(kept)?;
+        self.allocated = Some(self.storage.clone());
 
-        self.backend.compile(self.ready.1, &self.storage)?;
+        self.backend.compile(self.compiled, &self.storage)?;
         let queue = self.queue.as_mut().expect("allocating makes the queue");
-        for (number, loaded) in self.programs.values().enumerate().skip(self.ready.0) {
+        for (number, loaded) in
+            self.programs.values_mut().enumerate().filter(|(_, loaded)| loaded.state == State::Planned)
+        {
             if !loaded.plan.setup.is_empty() {
                 queue.submit(once((2 * number + 1, &loaded.plan.setup[..])), 1, &self.storage, &mut *self.backend)?;
             }
-            let last = kernels(&loaded.plan.setup).chain(kernels(&loaded.plan.actions)).max();
-            self.ready = (number + 1, last.map_or(self.ready.1, |last| last + 1));
+            let own = kernels(&loaded.plan.setup).chain(kernels(&loaded.plan.actions));
+            (self.compiled, loaded.state) =
+                (own.map(|kernel| kernel + 1).fold(self.compiled, usize::max), State::Ready);
         }
+        self.is_current = true;
         self.wait().map(drop)
     }
 
+    /// Gives up the fields that are not allocated, and the programs that are waiting for them.
+    fn withdraw(&mut self) {
+        self.storage.keep_fields_of(self.allocated.as_ref());
+        let waiting = self.programs.values_mut().filter(|loaded| loaded.state == State::Planned);
+        waiting.for_each(|loaded| loaded.state = State::Withdrawn);
+    }
+
     /// Moves every field to the host and frees its buffer, because a new program reads deeper ghosts.
-    fn evacuate(&mut self) -> Result<Vec<(Layout, Vec<u8>)>> {
+    fn evacuate(&mut self, old: &Storage) -> Result<Vec<(Layout, Vec<u8>)>> {
         let (memory, mut kept) = (self.backend.memory(), Vec::new());
         let binding = self.queue.as_ref().map_or(&[][..], Queue::binding);
-        for ((field, layout), &buffer) in self.storage.fields().zip(&self.layouts).zip(binding) {
-            let mut bytes = vec![0; layout.allocation() * self.storage.element(field).bytes()];
+        for (field, &buffer) in old.fields().zip(binding) {
+            let mut bytes = vec![0; old.bytes(field)];
             memory.download(buffer, &mut bytes)?;
-            kept.push((*layout, bytes));
+            kept.push((old.layout(field), bytes));
         }
         memory.free_all()?;
-        (self.queue, self.layouts, self.ready) = (None, Vec::new(), (0, 0));
+        (self.queue, self.compiled) = (None, 0);
+        let ready = self.programs.values_mut().filter(|loaded| loaded.state == State::Ready);
+        ready.for_each(|loaded| loaded.state = State::Planned);
         Ok(kept)
     }
 
@@ -80,7 +103,7 @@ impl Machine {
             }
         };
         let mut kept = kept.into_iter();
-        for field in self.storage.fields().skip(self.layouts.len()) {
+        for field in self.storage.fields().skip(queue.binding().len()) {
             let buffer = memory.allocate(self.storage.bytes(field))?;
             let old = kept.next();
             if let Some(bytes) =
@@ -89,7 +112,6 @@ impl Machine {
                 memory.upload(buffer, 0, &bytes)?;
             }
             queue.bind(buffer);
-            self.layouts.push(self.storage.layout(field));
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ mod transfer;
 
 use indexmap::IndexMap;
 use rollwave_expr::{Field, Precision};
-use rollwave_grid::{Layout, Region};
+use rollwave_grid::Region;
 
 use crate::program::Statement;
 use crate::queue::Queue;
@@ -28,10 +28,12 @@ pub struct Machine {
     programs: IndexMap<(Program, bool), Loaded>,
     /// There is none until something is allocated.
     queue: Option<Queue>,
-    /// The layout that each allocated field has.
-    layouts: Vec<Layout>,
-    /// How many programs are compiled and set up, and how many kernels those have.
-    ready: (usize, usize),
+    /// The storage as it is allocated.
+    allocated: Option<Storage>,
+    /// How many of the backend's kernels are compiled.
+    compiled: usize,
+    /// Whether every program is ready or withdrawn.
+    is_current: bool,
     /// The scalars, as of the last wait.
     scalars: Vec<u64>,
 }
@@ -39,6 +41,16 @@ pub struct Machine {
 struct Loaded {
     plan: Plan,
     touched: IndexMap<Field, Region>,
+    state: State,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Planned,
+    /// Compiled, with its tables filled.
+    Ready,
+    /// Its fields were given up for lack of memory, so it has to be planned again.
+    Withdrawn,
 }
 
 impl Machine {
@@ -51,8 +63,9 @@ impl Machine {
             storage,
             programs,
             queue: None,
-            layouts: Vec::new(),
-            ready: (0, 0),
+            allocated: None,
+            compiled: 0,
+            is_current: false,
             scalars: Vec::new(),
         }
     }
@@ -79,21 +92,24 @@ impl Machine {
 
     fn plan(&mut self, program: &Program, repeated: bool) -> Result<ProgramId> {
         let key = (program.clone(), repeated);
-        if let Some(known) = self.programs.get_index_of(&key) {
+        if let Some((known, ..)) = self.programs.get_full(&key).filter(|(.., loaded)| loaded.state != State::Withdrawn)
+        {
             return Ok(ProgramId(known));
         }
         let routine = Routine::new(program, &self.constraints, self.storage.precision(), repeated)?;
-        let touched = routine.touched.clone();
+        // A program that is refused must leave no trace in the layouts.
+        let (touched, mut storage) = (routine.touched.clone(), self.storage.clone());
         for (field, points) in &touched {
-            self.storage.reserve(field, *points)?;
+            storage.reserve(field, *points)?;
         }
         for operation in &routine.operations {
             for field in operation.targets().into_iter().chain(routine.graph.fields([operation.guard])) {
-                self.storage.reserve(field, field.points())?;
+                storage.reserve(field, field.points())?;
             }
         }
-        let plan = self.backend.plan(routine, &mut self.storage)?;
-        Ok(ProgramId(self.programs.insert_full(key, Loaded { plan, touched }).0))
+        let plan = self.backend.plan(routine, &mut storage)?;
+        (self.storage, self.is_current) = (storage, false);
+        Ok(ProgramId(self.programs.insert_full(key, Loaded { plan, touched, state: State::Planned }).0))
     }
 
     /// Plans what makes the points of `field` current: its definition, or the conditions that set its walls.
@@ -106,6 +122,11 @@ impl Machine {
 
     /// Queues `passes` passes through `programs`, and may return before they have run.
     pub fn submit(&mut self, programs: &[ProgramId], passes: u64) -> Result<()> {
+        for id in programs {
+            if let Some(((program, repeated), Loaded { state: State::Withdrawn, .. })) = self.programs.get_index(id.0) {
+                self.plan(&program.clone(), *repeated)?;
+            }
+        }
         self.prepare()?;
         let lists = programs.iter().map(|id| (2 * id.0, &self.programs[id.0].plan.actions[..]));
         let queue = self.queue.as_mut().expect("preparing makes the queue");

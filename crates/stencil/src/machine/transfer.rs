@@ -16,6 +16,7 @@ impl Machine {
 
     /// Sets a scalar, after all that is queued.
     pub fn set_scalar(&mut self, scalar: &Field, value: f64) -> Result<()> {
+        self.constraints.check_settable(scalar)?;
         self.make_current(scalar, true)?;
         self.store_scalar(scalar, self.storage.element(scalar).encode(value))
     }
@@ -37,9 +38,7 @@ impl Machine {
 
     /// Sets the points of a field from an array of the shape that [`read`](Self::read) gives.
     pub fn write<T: Pod>(&mut self, field: &Field, values: ArrayViewD<T>) -> Result<()> {
-        if self.constraints.definitions.contains_key(field) {
-            return Err(Error::Program(format!("`{field}` is defined by a formula, and cannot be set")));
-        }
+        self.constraints.check_settable(field)?;
         let (buffer, mut data) = self.staging(field)?;
         let mut points = self.storage.layout(field).view_mut(&mut data, &field.points());
         if points.shape() != values.shape() {

@@ -1,7 +1,7 @@
 //! Single numbers from a field: sums, extremes and probes. They are expressions too, so a time step may use them.
 
 use rollwave_expr::{Expr, Fold, OnGrid, Type};
-use rollwave_grid::{Axis, Grid, Line, Polynomial, Side, Stagger};
+use rollwave_grid::{Axes, Axis, Grid, Line, Polynomial, Side, Stagger};
 
 use super::{refuse, with_radius};
 
@@ -27,12 +27,28 @@ fn share(line: &Line, place: i64) -> f64 {
     line.distance(inside(place - 1), inside(place + 1)) / line.length()
 }
 
-/// The integral over the grid of `f`: the sum of value times cell volume.
+/// The integral over the grid: the sum of value times cell volume.
 pub fn integral(f: impl Into<Expr>) -> Expr {
     let f = f.into();
     match f.grid() {
-        Some(grid) => grid.axes().map(|axis| grid.line(axis).length()).product::<f64>() * mean(&f),
-        None if f.check().is_err() || f.as_constant() == Some(0.0) => f,
+        // Such a value may be one on a side, whose integral over the volume nobody means.
+        Some(grid) if f.axes() != grid.span() && !f.is_pointwise() => {
+            refuse("this value does not span the grid; integrate over a side with `side_integral`".into())
+        }
+        _ => integrated(&f, Grid::span, &f),
+    }
+}
+
+/// The integral over `side`, of values that are interpolated there to `order`.
+pub fn side_integral(f: impl Into<Expr>, side: Side, order: usize) -> Expr {
+    let f = f.into();
+    integrated(&f, |grid| grid.span().without(side.axis()), &on_side(&f, side, order))
+}
+
+fn integrated(f: &Expr, axes: impl Fn(&Grid) -> Axes, values: &Expr) -> Expr {
+    match f.grid() {
+        Some(grid) => grid.measure(axes(grid)) * mean(values),
+        None if f.check().is_err() || f.as_constant() == Some(0.0) => f.clone(),
         None => refuse("a value that is the same everywhere has no grid to integrate over".into()),
     }
 }
@@ -63,6 +79,9 @@ pub fn at(f: impl Into<Expr>, point: impl IntoIterator<Item = f64>, order: usize
 /// The values on `side`, interpolated to `order`.
 pub fn on_side(f: impl Into<Expr>, side: Side, order: usize) -> Expr {
     let (f, axis) = (f.into(), side.axis());
+    if f.grid().is_some_and(|grid| !grid.span().contains(axis)) {
+        return refuse(format!("the grid has no side `{side}`"));
+    }
     let position = f.grid().map_or(0.0, |grid| grid.line(axis).position(grid.place_of(side)));
     interpolate(&f, &[(axis, position)], order)
 }

@@ -14,7 +14,7 @@ mod weno;
 
 pub use central::{average, derivative, difference, laplacian, second_derivative};
 pub use diffusion::{diffuse, diffuse_sealed};
-pub use measure::{at, integral, maximum, mean, minimum, on_side};
+pub use measure::{at, integral, maximum, mean, minimum, on_side, side_integral};
 use rollwave_expr::{Expr, ExprError};
 pub use transport::{Convection, advect, div_flux};
 

@@ -100,9 +100,7 @@ impl Elaboration<'_> {
         if let Some(alarm) = watch.filter(|alarm| !alarm.is_scalar() || alarm.value_type() != Type::F64) {
             return Err(Error::Program(format!("the alarm `{alarm}` must be an f64 scalar")));
         }
-        if let Some(defined) = assignments.iter().find(|set| self.constraints.definitions.contains_key(&set.field)) {
-            return Err(Error::Program(format!("`{}` is defined by a formula, and cannot be set", defined.field)));
-        }
+        assignments.iter().try_for_each(|set| self.constraints.check_settable(&set.field))?;
 
         let (scalars, fields): (Vec<_>, Vec<_>) = assignments.iter().cloned().partition(|set| set.field.is_scalar());
         let mut late = scalars.clone();
