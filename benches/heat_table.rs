@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             rounds.sort_by(|a, b| a.share().total_cmp(&b.share()));
             let round = &rounds[rounds.len() / 2];
             let rates =
-                round.rates.map(|rate| format!("{:.*}", if rate < 1e10 { 2 } else { 0 }, rate / 1e9)).join(" | ");
+                round.rates.map(|rate| format!("{:.*}", if rate < 1e11 { 2 } else { 0 }, rate / 1e9)).join(" | ");
             let [best, system, kernel] = [round.best, round.copies[0], round.copies[1]].map(|bytes| bytes / 1e9);
             println!("| {heat} | {rates} | {best:.0} | {system:.0} | {kernel:.0} | {:.0}% |", 100.0 * round.share());
         }
@@ -46,7 +46,9 @@ impl Round {
             let summary = case.run((device.open)()?.with_strategy(strategy), destination, |_| {})?;
             *rate = case.grid().cell_count() as f64 * summary.steps as f64 / summary.seconds_stepping;
         }
-        let best = rates.into_iter().fold(0.0, f64::max) * heat.bytes_per_cell() as f64;
+        // A copy is no ceiling for several steps in one pass.
+        let stepwise = Strategy::ALL.into_iter().zip(rates).filter(|&(strategy, _)| strategy != Strategy::Temporal);
+        let best = stepwise.map(|(_, rate)| rate).fold(0.0, f64::max) * heat.bytes_per_cell() as f64;
         Ok(Round { rates, best, copies: device.copy_bandwidths()? })
     }
 

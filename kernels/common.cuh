@@ -9,6 +9,8 @@
 // A body knows nothing of tiles. It reaches memory through the point `p` that the skeleton hands it.
 
 #define INLINE __device__ __forceinline__
+// The same for a long lambda. If one were called, all the registers that it captures would move to memory.
+#define INLINED __attribute__((always_inline))
 
 using i64 = long long;
 using u32 = unsigned;
@@ -156,7 +158,9 @@ template <int K> struct Held;
 template <int N> struct Target;
 template <int N> struct Term;
 template <int STAGE> constexpr Box EXTENT = {};
+template <int STAGE> constexpr Box DOMAIN = {};
 template <int STAGE> constexpr int LEAD = 0;
+template <int K, int SIDE> struct Wall { static constexpr bool EXISTS = false; };
 
 #ifdef __CUDA_ARCH__
 INLINE char* shared_memory() {

@@ -25,7 +25,7 @@ impl Device {
     /// The GPU.
     pub const CUDA: Device = Device { name: "cuda", open: Backend::cuda, steps: 600, rounds: 1, sides: [16384, 768] };
     /// The CPU.
-    pub const CPU: Device = Device { name: "cpu", open: Backend::cpu, steps: 30, rounds: 3, sides: [8192, 384] };
+    pub const CPU: Device = Device { name: "cpu", open: Backend::cpu, steps: 48, rounds: 3, sides: [8192, 384] };
 
     /// Those that this machine and this build have.
     pub fn at_hand() -> impl Iterator<Item = Device> {

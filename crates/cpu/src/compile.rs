@@ -3,7 +3,7 @@
 use rollwave_expr::Type;
 use rollwave_grid::{ALIGNMENT, Axis, Layout};
 use rollwave_stencil::Result;
-use rollwave_stencil::plan::{Kernel, Sink, Stage};
+use rollwave_stencil::plan::{Kernel, Sink, Stage, Wall};
 
 use crate::jam::jammed;
 use crate::rows::{Destination, Mode, Splat, Vector};
@@ -21,6 +21,14 @@ pub struct Compilation {
     /// The last stage for several planes at once, if the walk takes them so.
     pub jammed: Option<Compiled>,
     pub fill: Option<Compiled>,
+    pub walls: Vec<Compiled>,
+    /// The walls of each stage's outputs.
+    pub walls_of: Vec<Vec<usize>>,
+    /// When the stages take turns: how far ahead each works, and the planes that each shared value's ring holds.
+    pub leads: Vec<i64>,
+    pub depths: Vec<usize>,
+    /// The stage that makes each shared value, and the bytes of one element.
+    pub shared: Vec<(usize, usize)>,
 }
 
 impl Compilation {
@@ -33,7 +41,30 @@ impl Compilation {
         let aligned = kernel.region.start[Axis::X] % ALIGNMENT as i64 == 0
             && (walk.tile[Axis::X] == width || walk.tile[Axis::X].is_multiple_of(ALIGNMENT));
 
-        let (mut all, mut first) = (Compilation { stages: Vec::new(), jammed: None, fill: None }, 0);
+        let wall = |wall: &Wall| {
+            compile(
+                &wall.stage,
+                Destination::Wall(wall),
+                Mode { single: wall.side.axis() == Axis::X, ..Mode::default() },
+            )
+        };
+        let (walls, leads) = (kernel.walls.iter().map(wall).collect::<Result<_>>()?, kernel.leads(along, |_| 0));
+        let shared: Vec<(usize, usize)> = kernel.shared().map(|(stage, ty)| (stage, ty.bytes())).collect();
+        let mut walls_of = vec![Vec::new(); kernel.stages.len()];
+        kernel.walls.iter().enumerate().for_each(|(place, wall)| walls_of[shared[wall.number].0].push(place));
+        let mut depths = vec![1; shared.len()];
+        for (reader, number, offset) in kernel.shared_reads() {
+            depths[number] = depths[number].max((leads[shared[number].0] - leads[reader] - offset[along]) as usize + 1);
+        }
+        // The ghosts at either end are all made at once.
+        for wall in kernel.walls.iter().filter(|wall| wall.side.axis() == along) {
+            let kept = if wall.side.is_min() { 0 } else { depths[wall.number] };
+            depths[wall.number] =
+                depths[wall.number].max(kept.max(wall.inside().count()) + wall.ghosts.clone().count());
+        }
+
+        let (mut all, mut first) =
+            (Compilation { stages: Vec::new(), jammed: None, fill: None, walls, walls_of, leads, depths, shared }, 0);
         for stage in &kernel.stages {
             let is_last = all.stages.len() + 1 == kernel.stages.len();
             let mode = Mode { single: is_last && width == 1, prefetch: walk.is_far, ..Mode::default() };
@@ -58,7 +89,9 @@ impl Compilation {
 
     /// Spreads the values of the kernel's uniform code over the vectors that take them.
     pub fn broadcast(&mut self, kernel: &Kernel, uniforms: &[u64]) {
-        for Compiled { function, splats } in self.stages.iter_mut().chain(&mut self.jammed).chain(&mut self.fill) {
+        for Compiled { function, splats } in
+            self.stages.iter_mut().chain(&mut self.jammed).chain(&mut self.fill).chain(&mut self.walls)
+        {
             for (splat, vector) in function.splats().iter().zip(splats) {
                 *vector = match *splat {
                     Splat::Constant(bits, size) => Vector::splat(bits, size),

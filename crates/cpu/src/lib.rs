@@ -20,7 +20,7 @@ mod uniforms;
 mod x86;
 
 use rayon::prelude::*;
-use rollwave_stencil::plan::{self, Kernel};
+use rollwave_stencil::plan::{self, Draft, Finisher, Kernel};
 use rollwave_stencil::{Backend, Batch, Error, HostMemory, Memory, Plan, Result, Routine, Storage, Strategy, Tiling};
 pub use x86::Vectors;
 
@@ -67,6 +67,33 @@ impl Cpu {
     }
 }
 
+impl Cpu {
+    fn finish(&self, draft: &Draft) -> (Kernel, Walk) {
+        let kernel = draft.sharing(if self.tiling.strategy == Strategy::Direct { 0 } else { draft.worth_sharing() });
+        let walk = Walk::new(&kernel, self.tiling, draft.precision(), self.cache);
+        (kernel, walk)
+    }
+}
+
+impl Finisher for Cpu {
+    fn blocks_in_time(&self) -> bool {
+        self.tiling.strategy == Strategy::Temporal
+    }
+
+    fn accepts(&self, draft: &Draft) -> bool {
+        let (kernel, walk) = self.finish(draft);
+        match kernel.fill {
+            Some(_) => walk.strategy == Strategy::Rolling && walk.tile[0] == kernel.region.size()[0],
+            None => walk.is_worth_blocking(&kernel, self.tiling),
+        }
+    }
+
+    fn keep(&mut self, draft: &Draft) -> usize {
+        self.kernels.push(self.finish(draft));
+        self.kernels.len() - 1
+    }
+}
+
 impl Backend for Cpu {
     fn name(&self) -> &'static str {
         "cpu"
@@ -78,7 +105,7 @@ impl Backend for Cpu {
     }
 
     fn strategy(&self) -> Strategy {
-        if self.tiling.strategy == Strategy::Auto { Strategy::Rolling } else { self.tiling.strategy }
+        self.tiling.strategy.taken_by(self.kernels.iter().map(|(kernel, _)| kernel))
     }
 
     fn set_tiling(&mut self, tiling: Tiling) {
@@ -90,16 +117,11 @@ impl Backend for Cpu {
     }
 
     fn plan(&mut self, routine: Routine, storage: &mut Storage) -> Result<Plan> {
-        let (tiling, precision) = (Tiling { strategy: self.strategy(), ..self.tiling }, storage.precision());
-        plan::plan(routine, storage, |draft| {
-            let kernel = draft.sharing(if tiling.strategy == Strategy::Direct { 0 } else { draft.worth_sharing() });
-            let walk = Walk::new(&kernel, tiling, precision, self.cache);
-            let whole_rows = walk.strategy == Strategy::Rolling && walk.tile[0] == kernel.region.size()[0];
-            (!draft.has_fill() || whole_rows).then(|| {
-                self.kernels.push((kernel, walk));
-                self.kernels.len() - 1
-            })
-        })
+        plan::plan(routine, storage, self)
+    }
+
+    fn is_one_pass(&self, routine: Routine, storage: &Storage) -> Result<bool> {
+        plan::is_one_pass(routine, storage, self)
     }
 
     fn describe(&self, kernel: usize) -> String {

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use rollwave_grid::{Axis, Index};
-use rollwave_stencil::plan::Target;
+use rollwave_stencil::plan::{Target, Wall};
 
 /// Room for the widest vector, aligned.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -35,6 +35,8 @@ pub enum Stream {
         /// From the point that is computed.
         offset: Index,
     },
+    /// A row of a ring at a fixed index along one axis.
+    Beside { number: usize, axis: Axis, index: i64 },
     /// A vector whose lanes of this many bytes are set where the last vector of a row is within the row.
     TailMask(usize),
 }
@@ -61,6 +63,8 @@ pub struct Cursor {
 pub enum Destination<'a> {
     /// To these targets. Any further outputs go to the next points `along` an axis.
     Fields { targets: &'a [Target], along: Axis },
+    /// To the ghosts of a shared value.
+    Wall(&'a Wall),
     /// To the rings with the numbers from `first` on.
     Rings { first: usize },
 }

@@ -15,7 +15,7 @@ use std::cell::RefCell;
 use rollwave_expr::Fold;
 use rollwave_grid::{Axis, Region};
 use rollwave_stencil::Strategy;
-use rollwave_stencil::plan::Kernel;
+use rollwave_stencil::plan::{Fill, Kernel, Stage, Wall};
 
 use crate::compile::{Compilation, Compiled};
 use crate::rows::{Cursor, Stream, Vector};
@@ -38,7 +38,7 @@ struct Ring {
     /// The points that pass through it.
     region: Region,
     /// The planes that it holds at once.
-    depth: i64,
+    depth: u32,
     /// In bytes, from the start of the workspace's contents.
     start: usize,
     strides: [i64; 3],
@@ -59,42 +59,86 @@ impl Sweep<'_> {
         // A stage that is on its own rolls just by taking the tile's planes in order.
         let in_turns = self.walk.strategy == Strategy::Rolling && (stages.len() > 1 || fill.is_some() || jam > 1);
         let alarmed = WORKSPACE.with_borrow_mut(|workspace| {
-            let rings = self.kernel.shared().map(|(stage, ty)| {
-                let (extent, region) = (stages[stage].extent, tile.grown(&stages[stage].extent));
-                (region, if in_turns { extent } else { region }.size()[along], ty.bytes())
-            });
+            let rings =
+                self.code.shared.iter().zip(&self.code.depths).enumerate().map(|(number, (&(stage, size), &depth))| {
+                    let region = self.ghosts_at(number, tile.grown(&stages[stage].extent));
+                    (region, if in_turns { depth } else { region.size()[along] }, size)
+                });
             workspace.make_rings(rings, along);
             if !in_turns {
-                return self.turn(|extent| tile.grown(extent), workspace);
+                return self.turn(tile, None, workspace);
             }
 
-            let extents = stages.iter().chain(fill.iter().map(|fill| &fill.stage)).map(|stage| stage.extent);
-            let warm_up = extents.map(|extent| extent.size()[along] - 1).max().unwrap_or(0).next_multiple_of(jam);
-            (tile.start[along] - warm_up as i64..tile.end[along]).step_by(jam).fold(false, |alarmed, position| {
-                let planes = |extent: &Region| {
-                    let (all, leading) = (tile.grown(extent), position + extent.end[along] - 1);
-                    all.intersection(&all.with(along, leading..leading + jam as i64))
-                };
-                alarmed | self.turn(planes, workspace)
-            })
+            let led = stages
+                .iter()
+                .zip(self.code.leads.iter().copied())
+                .chain(fill.iter().map(|fill| (&fill.stage, leading(&fill.stage, along))));
+            let warm_up = led
+                .map(|(stage, lead)| (lead - stage.extent.start[along]) as usize)
+                .max()
+                .unwrap_or(0)
+                .next_multiple_of(jam);
+            let positions = (tile.start[along] - warm_up as i64..tile.end[along]).step_by(jam);
+            positions.fold(false, |alarmed, position| alarmed | self.turn(tile, Some(position), workspace))
         });
         x86::publish_stores();
         alarmed
     }
 
-    /// Runs the fill and then each stage, over the `points` for its extent.
-    fn turn(&self, points: impl Fn(&Region) -> Region, workspace: &mut Workspace) -> bool {
-        if let (Some(fill), Some(code)) = (&self.kernel.fill, &self.code.fill) {
-            self.planes(code, points(&fill.stage.extent).with(Axis::X, 0..1).intersection(&fill.rows), workspace);
+    /// Runs the fill and then each stage: over all that `tile` needs of it, or over its planes at one `position`.
+    fn turn(&self, tile: Region, position: Option<i64>, workspace: &mut Workspace) -> bool {
+        let Walk { along, jam, .. } = self.walk;
+        let points = |stage: &Stage, lead: i64| {
+            let all = tile.grown(&stage.extent);
+            position.map_or(all, |position| {
+                all.intersection(&all.with(along, position + lead..position + lead + jam as i64))
+            })
+        };
+        if let (Some(Fill { stage, .. }), Some(code)) = (&self.kernel.fill, &self.code.fill) {
+            self.planes(
+                code,
+                points(stage, leading(stage, along)).with(Axis::X, 0..1).intersection(&stage.domain),
+                workspace,
+            );
         }
-        self.kernel.stages.iter().zip(&self.code.stages).fold(false, |alarmed, (stage, code)| {
-            let (region, Walk { along, jam, .. }) = (points(&stage.extent), self.walk);
-            let first = region.with(along, region.start[along]..region.start[along] + 1);
-            match self.code.jammed.as_ref().filter(|_| region.size()[along] == jam) {
-                Some(jammed) => alarmed | self.planes(jammed, first, workspace),
-                None => alarmed | self.planes(code, region, workspace),
+
+        let mut alarmed = false;
+        for (number, (stage, code)) in self.kernel.stages.iter().zip(&self.code.stages).enumerate() {
+            let needed = points(stage, self.code.leads[number]);
+            let region = needed.intersection(&stage.domain);
+            if region.is_empty() {
+                continue;
             }
+            alarmed |= match self.code.jammed.as_ref().filter(|_| region.size()[along] == jam) {
+                Some(jammed) => {
+                    self.planes(jammed, region.with(along, region.start[along]..region.start[along] + 1), workspace)
+                }
+                None => self.planes(code, region, workspace),
+            };
+            for (wall, code) in
+                self.code.walls_of[number].iter().map(|&wall| (&self.kernel.walls[wall], &self.code.walls[wall]))
+            {
+                self.wall(wall, code, needed, workspace);
+            }
+        }
+        alarmed
+    }
+
+    /// `needed` of a shared value, grown to all the ghosts of the walls that it reaches, since those are made together.
+    fn ghosts_at(&self, number: usize, needed: Region) -> Region {
+        self.kernel.walls.iter().filter(|wall| wall.number == number).fold(needed, |all, wall| {
+            let ghosts = needed.with(wall.side.axis(), wall.ghosts.clone());
+            if ghosts.intersection(&needed).is_empty() { all } else { all.hull(&ghosts) }
         })
+    }
+
+    /// Makes the ghosts that the tile needs of a wall, now that the plane `made` is there.
+    fn wall(&self, wall: &Wall, code: &Compiled, made: Region, workspace: &mut Workspace) {
+        let (axis, held) = (wall.side.axis(), workspace.rings[wall.number].region);
+        let is_reached = held.start[axis] < wall.ghosts.end && wall.ghosts.start < held.end[axis];
+        if is_reached && (axis != self.walk.along || made.end[axis] == wall.inside().end) {
+            self.planes(code, made.with(axis, 0..1).intersection(&wall.stage.domain), workspace);
+        }
     }
 
     fn planes(&self, code: &Compiled, region: Region, workspace: &mut Workspace) -> bool {
@@ -123,16 +167,18 @@ impl Sweep<'_> {
             let bytes: i64 = Axis::ALL.iter().map(|&axis| index[axis] * strides[axis]).sum();
             Cursor { address: base.wrapping_add_signed(bytes as isize), step: strides[Axis::Y] as isize }
         };
+        let in_ring = |number: usize, point: [i64; 3]| {
+            let ring = &workspace.rings[number];
+            let mut index = Axis::ALL.map(|axis| point[axis] - ring.region.start[axis]);
+            index[self.walk.along] = (index[self.walk.along] as u32 % ring.depth) as i64;
+            cursor(contents + ring.start, index, ring.strides)
+        };
         let locate = |stream: &Stream| match *stream {
             Stream::Field { buffer, start, strides } => {
                 cursor(self.addresses[buffer].wrapping_add_signed(start as isize), rows.start, strides)
             }
-            Stream::Ring { number, offset } => {
-                let ring = &workspace.rings[number];
-                let mut index = Axis::ALL.map(|axis| rows.start[axis] + offset[axis] - ring.region.start[axis]);
-                index[self.walk.along] %= ring.depth;
-                cursor(contents + ring.start, index, ring.strides)
-            }
+            Stream::Ring { number, offset } => in_ring(number, rows.shifted(offset).start),
+            Stream::Beside { number, axis, index } => in_ring(number, rows.with(axis, index..index).start),
             Stream::TailMask(size) => function.tail_mask(width, size),
         };
         // SAFETY: The machine's storage has room for every point that the kernel reaches from its region, the rings
@@ -141,6 +187,10 @@ impl Sweep<'_> {
         // neighbouring tiles store the same values.
         unsafe { function.call(locate, splats, width, height, &mut workspace.frame) }
     }
+}
+
+fn leading(stage: &Stage, along: Axis) -> i64 {
+    stage.extent.end[along] - 1
 }
 
 impl Workspace {
@@ -153,7 +203,7 @@ impl Workspace {
             held[along] = depth;
             let row = (held[0] * size).next_multiple_of(size_of::<Vector>()) + size_of::<Vector>();
             let strides = [size, row, row * held[1]].map(|bytes| bytes as i64);
-            self.rings.push(Ring { region, depth: depth as i64, start: end, strides });
+            self.rings.push(Ring { region, depth: depth as u32, start: end, strides });
             end += row * held[1] * held[2];
         }
         if self.contents.len() < end / size_of::<Vector>() {

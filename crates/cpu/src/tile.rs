@@ -27,6 +27,8 @@ const SMALLEST_TASK: usize = 200_000;
 const LIGHT: usize = 100;
 /// The rows or planes that such a stage computes at once, by the axis that it rolls along.
 const JAM: [usize; 3] = [1, 6, 2];
+/// The most levels of a pass and the widest halo, in two dimensions and in three.
+const DEEPEST: [(usize, usize); 2] = [(8, 8), (4, 4)];
 /// Tasks for each thread, so that one that is held up does not hold up the rest.
 const TASKS_PER_THREAD: usize = 4;
 
@@ -49,7 +51,11 @@ impl Walk {
     /// `cache` is the size of the last level.
     pub fn new(kernel: &Kernel, tiling: Tiling, precision: Precision, cache: usize) -> Walk {
         let along = if kernel.axes().contains(Axis::Z) { Axis::Z } else { Axis::Y };
-        let strategy = if kernel.is_stencil() { tiling.strategy } else { Strategy::Direct };
+        let strategy = match tiling.strategy {
+            _ if !kernel.is_stencil() && kernel.levels == 1 => Strategy::Direct,
+            Strategy::Auto | Strategy::Temporal => Strategy::Rolling,
+            strategy => strategy,
+        };
         let (size, steps) = (kernel.region.size(), kernel.stages.iter().map(|stage| stage.code.len()).sum::<usize>());
 
         let size_of = |field: &Field| field.value_type().resolve(precision).bytes();
@@ -68,12 +74,21 @@ impl Walk {
         match tiling.tile.filter(|_| kernel.is_stencil()) {
             Some(given) => walk.tile = Axis::ALL.map(|axis| given[axis].clamp(1, size[axis])),
             None => {
-                walk.fit_in_cache(kernel, kept.sum());
+                // A level's ring is only as deep as its own stencil.
+                walk.fit_in_cache(kernel, kept.sum::<usize>().div_ceil(kernel.levels));
                 // Each row of a ghost fill across x is a cache miss of its own.
                 walk.share_among_threads(kernel, if size[Axis::X] == 1 { 16 * steps } else { steps });
             }
         }
+        let unit =
+            |axis: Axis| if axis == Axis::X && walk.tile[axis].is_multiple_of(ALIGNMENT) { ALIGNMENT } else { 1 };
+        walk.tile = Axis::ALL.map(|axis| kernel.thick_enough(axis, walk.tile[axis], unit(axis)).min(size[axis]));
         walk
+    }
+
+    /// Whether a kernel of several levels is better than its parts.
+    pub fn is_worth_blocking(&self, kernel: &Kernel, tiling: Tiling) -> bool {
+        tiling.allows_pass(kernel, DEEPEST[usize::from(self.along == Axis::Z)])
     }
 
     /// Cuts the tile until what it keeps at hand fits, at so many `bytes` a point.

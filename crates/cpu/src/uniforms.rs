@@ -36,7 +36,9 @@ impl Sources<'_> {
                         .for_each(|(axis, along)| index[axis] = along as i64);
                     element(*buffer, index)
                 }
-                Instruction::Uniform(_) | Instruction::Shared { .. } => unreachable!("only stages have these"),
+                Instruction::Uniform(_) | Instruction::Shared { .. } | Instruction::Beside(_) => {
+                    unreachable!("only stages have these")
+                }
             });
         }
     }

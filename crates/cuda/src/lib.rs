@@ -26,10 +26,10 @@ mod shape;
 use std::collections::HashMap;
 
 pub use driver::{Call, Driver, Limits};
-use rollwave_stencil::plan::{self, Kernel};
+use rollwave_stencil::plan::{self, Draft, Finisher, Kernel};
 use rollwave_stencil::{Backend, Batch, Memory, Plan, Result, Routine, Storage, Strategy, Tiling};
 
-use crate::shape::{Shape, Skeleton};
+use crate::shape::Shape;
 
 /// The CUDA backend.
 pub struct Cuda {
@@ -62,6 +62,22 @@ impl Cuda {
     }
 }
 
+impl Finisher for Cuda {
+    fn blocks_in_time(&self) -> bool {
+        self.tiling.strategy == Strategy::Temporal
+    }
+
+    fn accepts(&self, draft: &Draft) -> bool {
+        let (kernel, shape) = shape::choose(draft, self.tiling, self.driver.limits());
+        shape::is_worth_joining(&kernel, &shape, self.tiling)
+    }
+
+    fn keep(&mut self, draft: &Draft) -> usize {
+        self.kernels.push(shape::choose(draft, self.tiling, self.driver.limits()));
+        self.kernels.len() - 1
+    }
+}
+
 impl Backend for Cuda {
     fn name(&self) -> &'static str {
         "cuda"
@@ -72,7 +88,7 @@ impl Backend for Cuda {
     }
 
     fn strategy(&self) -> Strategy {
-        if self.tiling.strategy == Strategy::Auto { Strategy::Rolling } else { self.tiling.strategy }
+        self.tiling.strategy.taken_by(self.kernels.iter().map(|(kernel, _)| kernel))
     }
 
     fn set_tiling(&mut self, tiling: Tiling) {
@@ -84,14 +100,11 @@ impl Backend for Cuda {
     }
 
     fn plan(&mut self, routine: Routine, storage: &mut Storage) -> Result<Plan> {
-        let (tiling, limits) = (Tiling { strategy: self.strategy(), ..self.tiling }, self.driver.limits());
-        plan::plan(routine, storage, |draft| {
-            let (kernel, shape) = shape::choose(draft, tiling, limits);
-            (!draft.has_fill() || matches!(shape.skeleton, Skeleton::Rolling(_))).then(|| {
-                self.kernels.push((kernel, shape));
-                self.kernels.len() - 1
-            })
-        })
+        plan::plan(routine, storage, self)
+    }
+
+    fn is_one_pass(&self, routine: Routine, storage: &Storage) -> Result<bool> {
+        plan::is_one_pass(routine, storage, self)
     }
 
     fn describe(&self, kernel: usize) -> String {

@@ -41,14 +41,16 @@ pub(crate) struct Clock {
     pub carry: Field,
     /// Whether the condition for stopping early holds.
     pub converged: Field,
+    /// Whether the last steps were a pass of several.
+    pub passed: Field,
 }
 
 impl Clock {
     pub fn new() -> Clock {
-        let names = ["goal time", "goal step", "wanted step", "next step", "landing", "carry", "converged"];
-        let [goal_time, goal_step, wanted, next, landing, carry, converged] =
+        let names = ["goal time", "goal step", "wanted step", "next step", "landing", "carry", "converged", "passed"];
+        let [goal_time, goal_step, wanted, next, landing, carry, converged, passed] =
             names.map(|name| Field::scalar(format!("({name})")));
-        Clock { goal_time, goal_step, wanted, next, landing, carry, converged }
+        Clock { goal_time, goal_step, wanted, next, landing, carry, converged, passed }
     }
 
     /// Chooses the first step on the way to a goal. With no formula, the host has set `wanted`.
@@ -60,22 +62,49 @@ impl Clock {
 
     /// Takes a step with `body`, moves the clock, runs `after`, and chooses the next step.
     pub fn step(&self, body: &Program, after: &Program, dt: Option<&Expr>, stop: &Expr) -> Program {
+        let mut program = self.tick(body, &self.landing);
+        program.set(&self.passed, 0.0).append(after).append(&self.choose(dt, stop));
+        program
+    }
+
+    /// Takes several `steps` of the size that the host has set, none of which may end at the goal's time.
+    pub fn pass(&self, body: &Program, steps: u64) -> Program {
+        let mut program = Program::default();
+        let saved = self.state().map(|scalar| Assignment::new(&scalar.companion("before"), &scalar));
+        program.set_together(saved).set(&self.passed, 1.0);
+        (0..steps).for_each(|_| _ = program.append(&self.tick(body, &false.into())));
+        program.append(&self.choose(None, &false.into()));
+        program
+    }
+
+    /// Puts the clock back to before the last pass.
+    pub fn rewind(&self) -> Program {
+        let mut program = Program::default();
+        program.set_together(self.state().map(|scalar| Assignment::new(&scalar, scalar.companion("before"))));
+        program.set(&alarm(), 0.0);
+        program
+    }
+
+    fn state(&self) -> [Field; 3] {
+        [time(), step(), self.carry.clone()]
+    }
+
+    fn tick(&self, body: &Program, landing: &Expr) -> Program {
         // Compensated summation lets a million equal steps add up to the time that they should.
         let rise = &self.next + &self.carry;
         let end = step_start() + &rise;
         let mut program = Program::default();
         program.set_together([Assignment::new(&step_start(), time()), Assignment::new(&time_step(), &self.next)]);
         program.append(body).set_together([
-            Assignment::new(&time(), select(&self.landing, &self.goal_time, &end)),
-            Assignment::new(&self.carry, select(&self.landing, 0.0, rise - (&end - step_start()))),
+            Assignment::new(&time(), select(landing, &self.goal_time, &end)),
+            Assignment::new(&self.carry, select(landing, 0.0, rise - (&end - step_start()))),
             Assignment::new(&step(), step() + 1.0),
         ]);
-        program.append(after).append(&self.choose(dt, stop));
         program
     }
 
     fn choose(&self, dt: Option<&Expr>, stop: &Expr) -> Program {
-        let Clock { goal_time, goal_step, wanted, next, landing, carry, converged } = self;
+        let Clock { goal_time, goal_step, wanted, next, landing, carry, converged, .. } = self;
         let remaining = goal_time - time() - carry;
         let slack = 1e-9 * min(wanted, &remaining) + 4.0 * f64::EPSILON * abs(goal_time);
         let lands = remaining.le(wanted + &slack) & is_finite(goal_time + wanted);

@@ -62,6 +62,9 @@ impl Integrator {
         };
         let mut program = Program::default();
         program.set(&step_start(), time());
+        for (field, _) in equations.rates() {
+            program.scratch(&field.companion("start")).scratch(&field.companion("sum"));
+        }
         for (number, &part) in reached.iter().enumerate() {
             let stage = Stage { number, is_last: number + 1 == reached.len(), reached: part };
             let assignments = equations.rates().flat_map(|(field, rate)| self.stage(stage, field, rate));

@@ -4,6 +4,7 @@ use std::fmt;
 
 use rollwave_expr::Field;
 
+use crate::plan::Kernel;
 use crate::{Result, Routine, Storage};
 
 /// Something that runs routines: a processor, with its memory and its way of making code.
@@ -14,7 +15,7 @@ pub trait Backend: Send {
     /// The processor, in words.
     fn device(&self) -> String;
 
-    /// The strategy of the kernels that it plans, which is never `Auto`.
+    /// The strategy of the kernels that it has planned, which is never `Auto`.
     fn strategy(&self) -> Strategy;
 
     /// Chooses how the kernels that are planned from now on go through the grid.
@@ -25,6 +26,11 @@ pub trait Backend: Send {
 
     /// Turns `routine` into kernels, and reserves any further fields that they need. It compiles nothing.
     fn plan(&mut self, routine: Routine, storage: &mut Storage) -> Result<Plan>;
+
+    /// Whether [`plan`](Self::plan) would do all the updates of `routine` in one pass through memory.
+    fn is_one_pass(&self, _routine: Routine, _storage: &Storage) -> Result<bool> {
+        Ok(false)
+    }
 
     /// A kernel in words.
     fn describe(&self, kernel: usize) -> String;
@@ -132,11 +138,22 @@ pub enum Strategy {
     Overlapped,
     /// A strip at a time, keeping the few rows or planes that the stencil spans as it moves along.
     Rolling,
+    /// `Rolling`, with several steps or Runge-Kutta stages for each pass through memory, where the equations allow it.
+    Temporal,
 }
 
 impl Strategy {
     /// Every strategy but `Auto`.
-    pub const ALL: [Strategy; 3] = [Strategy::Direct, Strategy::Overlapped, Strategy::Rolling];
+    pub const ALL: [Strategy; 4] = [Strategy::Direct, Strategy::Overlapped, Strategy::Rolling, Strategy::Temporal];
+
+    /// The strategy that this comes to for some kernels. Where nothing blocks in time, `Temporal` is `Rolling`.
+    pub fn taken_by<'a>(self, mut kernels: impl Iterator<Item = &'a Kernel>) -> Strategy {
+        match self {
+            Strategy::Temporal if kernels.any(|kernel| kernel.levels > 1) => Strategy::Temporal,
+            Strategy::Auto | Strategy::Temporal => Strategy::Rolling,
+            _ => self,
+        }
+    }
 
     /// The name on the command line.
     pub fn name(self) -> &'static str {
@@ -145,6 +162,7 @@ impl Strategy {
             Strategy::Direct => "direct",
             Strategy::Overlapped => "overlapped",
             Strategy::Rolling => "rolling",
+            Strategy::Temporal => "temporal",
         }
     }
 }
@@ -164,6 +182,16 @@ pub struct Tiling {
     pub tile: Option<[usize; 3]>,
     /// The points along x and y that one GPU thread holds under `Rolling`.
     pub patch: Option<[usize; 2]>,
+    /// The most updates, steps or stages, that one pass does under `Temporal`.
+    pub depth: Option<usize>,
+}
+
+impl Tiling {
+    /// Whether a pass is within the depth that was asked for, or else within a backend's own `levels` and `halo`.
+    pub fn allows_pass(&self, kernel: &Kernel, (levels, halo): (usize, usize)) -> bool {
+        let is_narrow = kernel.reach().size().iter().all(|&points| points <= 2 * halo + 1);
+        self.depth.map_or(kernel.levels <= levels && is_narrow, |depth| kernel.levels <= depth)
+    }
 }
 
 impl From<Strategy> for Tiling {

@@ -31,6 +31,7 @@ impl Constraints {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Program {
     pub(crate) statements: Vec<Statement>,
+    pub(crate) scratch: Vec<Field>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -108,9 +109,17 @@ impl Program {
         self.push(Statement::HaltIf(condition.into()))
     }
 
+    /// Declares that `field` only carries values within this program. It may then never reach memory, and what it
+    /// holds afterwards is undefined.
+    pub fn scratch(&mut self, field: &Field) -> &mut Program {
+        self.scratch.push(field.clone());
+        self
+    }
+
     /// Adds the statements of `other`.
     pub fn append(&mut self, other: &Program) -> &mut Program {
         self.statements.extend(other.statements.iter().cloned());
+        self.scratch.extend(other.scratch.iter().cloned());
         self
     }
 

@@ -53,6 +53,12 @@ impl Queue {
         self.settled.push(buffer);
     }
 
+    /// Has two slots trade their buffers. The queue must be idle.
+    pub fn trade(&mut self, one: usize, other: usize) {
+        self.binding.swap(one, other);
+        self.settled.swap(one, other);
+    }
+
     /// Submits `passes` passes through the `lists`. Once the few batches that this takes are recorded, it allocates nothing.
     pub fn submit<'a>(
         &mut self,

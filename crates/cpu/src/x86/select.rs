@@ -102,6 +102,15 @@ pub fn select(stage: &Stage, destination: Destination, layouts: &[Layout], mode:
                     size,
                 )
             }
+            Instruction::Beside(index) => {
+                let Destination::Wall(wall) = destination else { unreachable!("only a wall has these") };
+                let stream = this.stream(Stream::Beside { number: wall.number, axis: wall.side.axis(), index: *index });
+                this.push(
+                    if mode.single { Origin::Broadcast { stream } } else { Origin::Row { stream, points: 0 } },
+                    [],
+                    size,
+                )
+            }
             Instruction::Gather(buffer) => {
                 this.gather(*buffer, &layouts[*buffer], step.operands.iter().map(|&at| made[at]), size)
             }
@@ -139,6 +148,9 @@ pub fn select(stage: &Stage, destination: Destination, layouts: &[Layout], mode:
                     Axes::from(along).keep([further; 3]),
                     size,
                 )
+            }
+            Destination::Wall(wall) => {
+                Stream::Beside { number: wall.number, axis: wall.side.axis(), index: wall.ghosts.start + output as i64 }
             }
             Destination::Rings { first } => Stream::Ring { number: first + output, offset: [0; 3] },
         });

@@ -5,37 +5,32 @@ use std::fmt::{self, Write};
 use itertools::Itertools;
 use rollwave_expr::graph::Access;
 use rollwave_expr::{Op, Type};
-use rollwave_grid::Axis;
-use rollwave_stencil::plan::{Instruction, Sink, Stage, Step};
+use rollwave_stencil::plan::{Instruction, Sink, Step, Wall};
 
 use super::{Printer, type_name};
-
-/// What some code is part of.
-#[derive(Clone, Copy, PartialEq)]
-enum Within {
-    Uniforms,
-    Stage,
-    /// The fill of the field in this buffer.
-    Fill(usize),
-}
 
 impl Printer<'_> {
     pub(super) fn uniform_code(&mut self) -> fmt::Result {
         let (code, guard) = (&self.kernel.uniforms, self.kernel.guard);
         writeln!(self.text, "\nINLINE bool is_due(const Arguments& arguments) {{")?;
-        let names = self.statements(&code[..=guard], Within::Uniforms)?;
+        let names = self.statements(&code[..=guard], "arguments")?;
         writeln!(self.text, "  return {};\n}}\n", names[guard])?;
 
         if let Sink::Scalars(stores) = &self.kernel.sink {
             writeln!(self.text, "INLINE void update_scalars(const Arguments& arguments) {{")?;
-            let names = self.statements(code, Within::Uniforms)?;
+            let names = self.statements(code, "arguments")?;
             for &(step, slot) in stores {
                 writeln!(self.text, "  arguments.scalars[{slot}] = to_slot({});", names[step])?;
             }
             return writeln!(self.text, "}}");
         }
 
-        let stages = self.kernel.stages.iter().chain(self.kernel.fill.iter().map(|fill| &fill.stage));
+        let stages = self
+            .kernel
+            .stages
+            .iter()
+            .chain(self.kernel.fill.iter().map(|fill| &fill.stage))
+            .chain(self.kernel.walls.iter().map(|wall| &wall.stage));
         let taken = stages.flat_map(|stage| &stage.code).filter_map(|step| match step.instruction {
             Instruction::Uniform(step) if literal(&code[step]).is_none() => Some(step),
             _ => None,
@@ -46,7 +41,7 @@ impl Printer<'_> {
             self.text,
             "struct Uniforms {{{members} }};\n\nINLINE Uniforms uniforms(const Arguments& arguments) {{"
         )?;
-        let names = self.statements(code, Within::Uniforms)?;
+        let names = self.statements(code, "arguments")?;
         writeln!(self.text, "  return {{{}}};\n}}", taken.iter().map(|&step| &names[step]).join(", "))
     }
 
@@ -56,7 +51,7 @@ impl Printer<'_> {
             self.text,
             "\ntemplate <class Point>\nINLINE void stage(Number<{number}>, const Uniforms& u, Point& p) {{"
         )?;
-        let names = self.statements(&stages[number].code, Within::Stage)?;
+        let names = self.statements(&stages[number].code, "p.arguments")?;
         let shared_before: usize = stages[..number].iter().map(|stage| stage.outputs.len()).sum();
         for (output, &step) in stages[number].outputs.iter().enumerate() {
             let call = match &self.kernel.sink {
@@ -70,19 +65,17 @@ impl Printer<'_> {
         writeln!(self.text, "}}")
     }
 
-    /// The rule for the `ghosts` at one end of the rows of the field in `buffer`.
-    pub(super) fn fill(&mut self, end: &str, buffer: usize, stage: &Stage, ghosts: &[i64]) -> fmt::Result {
-        writeln!(self.text, "\ntemplate <class Point>\nstatic INLINE void fill_{end}(const Uniforms& u, Point& p) {{")?;
-        let names = self.statements(&stage.code, Within::Fill(buffer))?;
-        for (x, &step) in ghosts.iter().zip(&stage.outputs) {
-            writeln!(self.text, "  p.template ghost<{x}>({});", names[step])?;
+    pub(super) fn ghosts(&mut self, wall: &Wall) -> fmt::Result {
+        writeln!(self.text, "\ntemplate <class Point>\nstatic INLINE void fill(const Uniforms& u, Point p) {{")?;
+        let names = self.statements(&wall.stage.code, "p.arguments")?;
+        for (index, &step) in wall.ghosts.clone().zip(&wall.stage.outputs) {
+            writeln!(self.text, "  p.template ghost<{index}>({});", names[step])?;
         }
         writeln!(self.text, "}}")
     }
 
     /// Prints `code`, and returns what each step is called.
-    fn statements(&mut self, code: &[Step], within: Within) -> Result<Vec<String>, fmt::Error> {
-        let arguments = if within == Within::Uniforms { "arguments" } else { "p.arguments" };
+    fn statements(&mut self, code: &[Step], arguments: &str) -> Result<Vec<String>, fmt::Error> {
         let mut names: Vec<String> = Vec::new();
         for step in code {
             let (ty, operands) =
@@ -100,9 +93,7 @@ impl Printer<'_> {
                 Instruction::Shared { number, offset } => {
                     format!("p.template read<{number}, {}>()", offset.iter().join(", "))
                 }
-                Instruction::Load { buffer, access, .. } if within == Within::Fill(*buffer) => {
-                    format!("p.template own<{}>()", access.index([0; 3])[Axis::X])
-                }
+                Instruction::Beside(index) => format!("p.template own<{index}>()"),
                 Instruction::Load { buffer, access, .. } if access.axes().is_empty() => {
                     format!("{}::load({arguments}, {{}})", self.way(*buffer, access))
                 }

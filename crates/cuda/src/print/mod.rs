@@ -12,7 +12,7 @@ use rollwave_expr::graph::Access;
 use rollwave_expr::{Fold, Type};
 use rollwave_grid::{Axis, Region};
 use rollwave_stencil::Storage;
-use rollwave_stencil::plan::{Kernel, Sink};
+use rollwave_stencil::plan::{Kernel, Sink, Wall};
 
 use crate::shape::{Origin, Rolling, Shape, Skeleton, Window};
 
@@ -86,22 +86,39 @@ impl Printer<'_> {
     }
 
     fn rolling(&mut self, rolling: &Rolling) -> fmt::Result {
-        let Rolling { deep, wide, tall, warps, blocks, ahead, is_light, halo, warm_up, leads, .. } = rolling;
+        let Rolling { deep, wide, tall, warps, ahead, is_light, halo, warm_up, leads, covered, clear, .. } = rolling;
         let Sink::Fields { targets, .. } = &self.kernel.sink else { unreachable!("only updates roll") };
         let row = self.kernel.region.along(Axis::X);
-        let rows = self.kernel.fill.as_ref().map_or(Region::ORIGIN, |fill| fill.rows);
+        let ragged = row.start % *wide as i64 != 0 || row.end % *wide as i64 != 0;
+        let blocks = rolling.promised_blocks(self.kernel.levels);
+        let (walls, along) =
+            (|| rolling.windows.iter().flat_map(|window| &window.ghosts.walls), if *deep { Axis::Z } else { Axis::Y });
+        let [has_sides, has_ends] =
+            [false, true].map(|at_end| walls().any(|wall| (wall.side.axis() == along) == at_end));
         writeln!(self.text)?;
-        constants!(self, "constexpr bool": DEEP = deep, LIGHT = is_light, RAGGED = row.start % *wide as i64 != 0 || row.end % *wide as i64 != 0)?;
-        constants!(self, "constexpr int": WIDE = wide, TALL = tall, WARPS = warps, BLOCKS = (*blocks).clamp(1, if *is_light { 2 } else { 1 }), AHEAD = ahead)?;
+        constants!(self, "constexpr bool": DEEP = deep, LIGHT = is_light, RAGGED = ragged, HAS_SIDES = has_sides, HAS_ENDS = has_ends)?;
+        constants!(self, "constexpr int": WIDE = wide, TALL = tall, WARPS = warps, BLOCKS = blocks, AHEAD = ahead)?;
         constants!(self, "constexpr int": HALO_X = halo[0], HALO_Y = halo[1], WARM_UP = warm_up, TARGETS = targets.len())?;
-        constants!(self, "constexpr Box": FILLED_ROWS = boxed(&rows))?;
-        for (stage, lead) in leads.iter().enumerate() {
-            writeln!(self.text, "template <> constexpr int LEAD<{stage}> = {lead};")?;
+        constants!(self, "constexpr Box": COVERED = boxed(covered), CLEAR = boxed(clear), REACH = boxed(&self.kernel.reach()))?;
+        for (number, (lead, stage)) in leads.iter().zip(&self.kernel.stages).enumerate() {
+            writeln!(self.text, "template <> constexpr int LEAD<{number}> = {lead};")?;
+            writeln!(self.text, "template <> constexpr Box DOMAIN<{number}> = {};", boxed(&stage.domain))?;
         }
-        targets.iter().enumerate().try_for_each(|(number, target)| {
+        for (number, target) in targets.iter().enumerate() {
             let way = self.way(target.buffer, &target.access);
-            writeln!(self.text, "template <> struct Target<{number}> : {way} {{}};")
-        })
+            writeln!(self.text, "template <> struct Target<{number}> : {way} {{}};")?;
+        }
+        walls().try_for_each(|wall| self.wall(wall))
+    }
+
+    fn wall(&mut self, wall: &Wall) -> fmt::Result {
+        let inside = wall.inside();
+        writeln!(self.text, "\ntemplate <> struct Wall<{}, {}> {{", wall.number, wall.side as usize)?;
+        constants!(self, "  static constexpr bool": EXISTS = true)?;
+        constants!(self, "  static constexpr int": FIRST = wall.ghosts.start, LAST = wall.ghosts.end - 1, LAST_INSIDE = inside.end - 1)?;
+        constants!(self, "  static constexpr Box": ROWS = boxed(&wall.stage.domain))?;
+        self.ghosts(wall)?;
+        writeln!(self.text, "}};")
     }
 
     fn held(&mut self, number: usize) -> fmt::Result {
@@ -115,25 +132,23 @@ impl Printer<'_> {
             writeln!(self.text, "  using From = {way};")?;
         }
         if let Skeleton::Rolling(rolling) = &self.shape.skeleton {
-            self.window(&rolling.windows[number], held.origin)?;
+            self.window(&rolling.windows[number], held.domain)?;
         }
         writeln!(self.text, "}};")
     }
 
-    fn window(&mut self, window: &Window, origin: Origin) -> fmt::Result {
-        let Window { lead, depth, left, right, below, above, shuffle_age, publish_age, slots, ends } = window;
+    fn window(&mut self, window: &Window, read: Region) -> fmt::Result {
+        let Window { lead, depth, left, right, below, above, shuffle_age, publish_age, slots, ghosts } = window;
+        // Ghosts that are made here are not loaded, and all that they are made from is.
+        let loaded = ghosts.walls.iter().fold(read, |mut loaded, wall| {
+            let (axis, inside) = (wall.side.axis(), wall.inside());
+            let end = if wall.side.is_min() { &mut loaded.start } else { &mut loaded.end };
+            end[axis] = if wall.side.is_min() { inside.start } else { inside.end };
+            loaded.hull(&loaded.with(axis, inside))
+        });
         constants!(self, "  static constexpr int": LEAD = lead, DEPTH = depth, LEFT = left, RIGHT = right, BELOW = below, ABOVE = above)?;
-        constants!(self, "  static constexpr int": SHUFFLE_AGE = shuffle_age, PUBLISH_AGE = publish_age, SLOTS = slots)?;
-        let Origin::Buffer(buffer) = origin else { return Ok(()) };
-        let [low, high] = &ends.rules;
-        constants!(self, "  static constexpr int": POINTS = self.kernel.fields[buffer].points().end[Axis::X])?;
-        constants!(self, "  static constexpr bool": WRAPS = ends.wraps, FILLS_LOW = low.is_some(), FILLS_HIGH = high.is_some())?;
-        for (name, (stage, ghosts)) in
-            [("low", low), ("high", high)].into_iter().filter_map(|(name, rule)| Some((name, rule.as_ref()?)))
-        {
-            self.fill(name, buffer, stage, ghosts)?;
-        }
-        Ok(())
+        constants!(self, "  static constexpr int": SHUFFLE_AGE = shuffle_age, PUBLISH_AGE = publish_age, SLOTS = slots, WRAP = ghosts.wrap)?;
+        constants!(self, "  static constexpr Box": LOADED = boxed(&loaded))
     }
 
     /// The name of the way that `access` takes into a buffer.

@@ -2,7 +2,7 @@
 
 use rollwave_expr::Type;
 use rollwave_grid::{Index, Region};
-use rollwave_stencil::plan::{Instruction, Kernel};
+use rollwave_stencil::plan::{Instruction, Kernel, Stage};
 
 /// An output of a stage, or a field that spans the kernel's axes.
 pub struct Held {
@@ -12,7 +12,17 @@ pub struct Held {
     pub reads: Vec<(usize, Index)>,
     /// The offsets from a point of the tile at which it is needed.
     pub extent: Region,
+    /// All the points at which it is read.
+    pub domain: Region,
     pub shared_bytes: usize,
+}
+
+impl Held {
+    fn read(&mut self, reader: usize, offset: Index, stage: &Stage) {
+        self.reads.push((reader, offset));
+        self.extent = self.extent.hull(&stage.extent.shifted(offset));
+        self.domain = self.domain.hull(&stage.domain.shifted(offset));
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,21 +33,22 @@ pub enum Origin {
 
 /// The stages' outputs, under their own numbers, and then the fields.
 pub fn candidates(kernel: &Kernel) -> Vec<Held> {
-    let new = |origin, ty, extent| Held { origin, ty, reads: Vec::new(), extent, shared_bytes: 0 };
-    let mut held: Vec<Held> =
-        kernel.shared().map(|(stage, ty)| new(Origin::Stage(stage), ty, kernel.stages[stage].extent)).collect();
+    let new = |origin, ty, extent, domain| Held { origin, ty, reads: Vec::new(), extent, domain, shared_bytes: 0 };
+    let mut held: Vec<Held> = kernel
+        .shared()
+        .map(|(stage, ty)| new(Origin::Stage(stage), ty, kernel.stages[stage].extent, kernel.stages[stage].domain))
+        .collect();
     for (reader, stage) in kernel.stages.iter().enumerate() {
         for step in &stage.code {
             match &step.instruction {
-                Instruction::Shared { number, offset } => held[*number].reads.push((reader, *offset)),
+                Instruction::Shared { number, offset } => held[*number].read(reader, *offset, stage),
                 Instruction::Load { buffer, access, offset } if access.axes() == kernel.axes() => {
-                    let (origin, needed) = (Origin::Buffer(*buffer), stage.extent.shifted(*offset));
+                    let origin = Origin::Buffer(*buffer);
                     let number = held.iter().position(|held| held.origin == origin).unwrap_or_else(|| {
-                        held.push(new(origin, step.ty, needed));
+                        held.push(new(origin, step.ty, stage.extent.shifted(*offset), stage.domain.shifted(*offset)));
                         held.len() - 1
                     });
-                    held[number].extent = held[number].extent.hull(&needed);
-                    held[number].reads.push((reader, *offset));
+                    held[number].read(reader, *offset, stage);
                 }
                 _ => {}
             }

@@ -1,22 +1,27 @@
 //! Fitting a kernel to a skeleton: its tile, its threads, and where its values are held.
 
-mod ends;
 mod held;
 mod overlapped;
 mod rolling;
+mod walls;
+mod window;
 
 use std::fmt;
 
 pub use held::{Held, Origin};
-pub use rolling::{Rolling, Window};
+pub use rolling::Rolling;
 use rollwave_grid::Axis;
 use rollwave_stencil::plan::{Draft, Kernel, Sink};
 use rollwave_stencil::{Strategy, Tiling};
+pub use window::Window;
 
 use crate::Limits;
 
 /// A loop is unrolled until it has about this many steps, which keeps compiling quick and the code in its cache.
 const UNROLLED_STEPS: usize = 1600;
+
+/// The most levels of a pass and the widest halo, in two dimensions and in three.
+const DEEPEST: [(usize, usize); 2] = [(8, 8), (4, 4)];
 
 pub struct Shape {
     pub skeleton: Skeleton,
@@ -33,7 +38,7 @@ pub enum Skeleton {
     Reduce,
     Direct,
     Overlapped,
-    Rolling(Rolling),
+    Rolling(Box<Rolling>),
 }
 
 /// The kernel that shares the most values for which the strategy has room. If there is none, the kernel is direct.
@@ -41,9 +46,9 @@ pub fn choose(draft: &Draft, tiling: Tiling, limits: Limits) -> (Kernel, Shape) 
     let plain = draft.sharing(0);
     let fit = match tiling.strategy {
         _ if !plain.is_stencil() => None,
-        Strategy::Auto | Strategy::Direct => None,
+        Strategy::Direct => None,
         Strategy::Overlapped => Some(overlapped::fit as fn(&Kernel, Tiling, Limits) -> Option<Shape>),
-        Strategy::Rolling => Some(rolling::fit as _),
+        Strategy::Auto | Strategy::Rolling | Strategy::Temporal => Some(rolling::fit as _),
     };
     let counts = std::iter::successors(Some(draft.worth_sharing()), |&count| (count > 0).then_some(count * 3 / 4));
     let fitted = fit.and_then(|fit| {
@@ -55,6 +60,12 @@ pub fn choose(draft: &Draft, tiling: Tiling, limits: Limits) -> (Kernel, Shape) 
         let shape = untiled(&plain);
         (plain, shape)
     })
+}
+
+/// Whether a kernel with a fill or several levels is better than its parts.
+pub fn is_worth_joining(kernel: &Kernel, shape: &Shape, tiling: Tiling) -> bool {
+    let Skeleton::Rolling(rolling) = &shape.skeleton else { return false };
+    kernel.levels == 1 || tiling.allows_pass(kernel, DEEPEST[usize::from(rolling.deep)])
 }
 
 fn untiled(kernel: &Kernel) -> Shape {

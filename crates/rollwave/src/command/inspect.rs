@@ -62,15 +62,17 @@ pub fn explain(case: &Case, backend: Backend, source: bool) -> Outcome {
 
 fn explain_in<T: Real>(case: &Case, backend: Backend, source: bool) -> Outcome {
     let mut run = case.simulation::<T>(backend)?;
-    let step = run.plan(case.time_step())?;
-    let kernels = run.machine().explain(step);
-    say!("\nThe kernels of a step:");
-    for (kernel, number) in kernels.iter().zip(1..) {
-        say!("{number:4}  {kernel}");
-    }
-    if source {
-        for (text, number) in run.machine().sources(step).iter().zip(1..) {
-            say!("\n// ======== Kernel {number} ========\n\n{text}");
+    let step = ("a step".to_owned(), run.plan(case.time_step())?);
+    let pass = run.plan_pass(case.time_step())?.map(|(pass, steps)| (format!("a pass of {steps} steps"), pass));
+    for (name, program) in [step].into_iter().chain(pass) {
+        say!("\nThe kernels of {name}:");
+        for (kernel, number) in run.machine().explain(program).iter().zip(1..) {
+            say!("{number:4}  {kernel}");
+        }
+        if source {
+            for (text, number) in run.machine().sources(program).iter().zip(1..) {
+                say!("\n// ======== Kernel {number} ========\n\n{text}");
+            }
         }
     }
     Ok(())

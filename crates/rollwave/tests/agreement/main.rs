@@ -12,7 +12,7 @@ fn cpu() -> Vec<Contender> {
     let shapes = [(None, usize::MAX), (None, 0), (Some([13, 5, 3]), usize::MAX), (Some([999, 5, 7]), 0)];
     let contender = |(vectors, strategy, (tile, cache))| {
         let open = move || Cpu::with_vectors(vectors).unwrap().with_cache(cache).into();
-        Contender::new(Tiling { strategy, tile, patch: None }, open)
+        Contender::new(Tiling { strategy, tile, ..Tiling::default() }, open)
     };
     itertools::iproduct!(families, Strategy::ALL, shapes).map(contender).collect()
 }

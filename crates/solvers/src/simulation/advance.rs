@@ -9,6 +9,18 @@ use crate::{Error, Goal, Result, alarm, refuse};
 /// The most steps that are queued at once: where the host knows how many there are to take, and where it guesses.
 const QUEUED: (u64, u64) = (1 << 16, 256);
 
+/// The most steps in one pass.
+const MAX_PASS: u64 = 16;
+
+/// The programs that take steps of one kind of size.
+#[derive(Clone, Copy)]
+pub(super) struct Stepper {
+    start: ProgramId,
+    step: ProgramId,
+    /// Several steps in one pass through memory, and their number.
+    pass: Option<(ProgramId, u64)>,
+}
+
 /// Why advancing stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
@@ -34,9 +46,9 @@ impl<T: Real> Simulation<T> {
     /// Takes steps of size `dt` until `goal`. The steps do not depend on how a run is cut up by step counts.
     pub fn advance_until(&mut self, goal: Goal, dt: impl Into<Expr>) -> Result<Stop> {
         let dt = dt.into();
-        let (fixed, [start, stepping]) = (dt.as_constant(), self.aim(goal, &dt)?);
+        let (fixed, mut stepper) = (dt.as_constant(), self.aim(goal, &dt)?);
         let at_once = if fixed.is_some() && self.stop.as_constant().is_some() { QUEUED.0 } else { QUEUED.1 };
-        self.machine.submit(&[start], 1)?;
+        self.machine.submit(&[stepper.start], 1)?;
         let mut stuck = self.machine.wait()?;
         loop {
             let size = self.machine.scalar(&self.clock.next)?;
@@ -48,8 +60,17 @@ impl<T: Real> Simulation<T> {
                 return Err(Error::TimeStep { dt: size, step: self.steps(), time: self.time() });
             }
             let to_goal = ((goal.time - self.time()) / size).ceil() as u64;
-            self.queue(stepping, to_goal.min(goal.step - self.steps()).clamp(1, at_once), fixed)?;
-            let halted = self.machine.wait()?;
+            self.queue(stepper, to_goal.min(goal.step - self.steps()).clamp(1, at_once), to_goal, fixed)?;
+            let mut halted = self.machine.wait()?;
+            if let Some((pass, _)) = stepper.pass.filter(|_| halted)
+                && self.machine.scalar(&alarm())? * self.machine.scalar(&self.clock.passed)? != 0.0
+            {
+                // Taking those steps again, one by one, finds the one that went wrong.
+                self.machine.undo_pass(pass)?;
+                self.machine.run(&self.clock.rewind())?;
+                self.machine.submit(&[stepper.start], 1)?;
+                (stepper.pass, halted) = (None, false);
+            }
             self.now = (self.machine.scalar(&step())? as u64, self.machine.scalar(&time())?);
             stuck = halted && self.halted_by_clock()?;
         }
@@ -57,27 +78,44 @@ impl<T: Real> Simulation<T> {
 
     /// Plans the programs that steps of size `dt` take, and returns the one for a step. Nothing is allocated.
     pub fn plan(&mut self, dt: impl Into<Expr>) -> Result<ProgramId> {
-        Ok(self.programs(&dt.into())?[1])
+        Ok(self.programs(&dt.into())?.step)
+    }
+
+    /// Plans likewise, and returns the program that takes several steps in one pass, with their number, if there is one.
+    pub fn plan_pass(&mut self, dt: impl Into<Expr>) -> Result<Option<(ProgramId, u64)>> {
+        Ok(self.programs(&dt.into())?.pass)
     }
 
     /// The size that the next step would have on the way to `goal`.
     pub fn next_step_size(&mut self, goal: Goal, dt: impl Into<Expr>) -> Result<f64> {
-        let [start, _] = self.aim(goal, &dt.into())?;
+        let start = self.aim(goal, &dt.into())?.start;
         self.machine.submit(&[start], 1)?;
         Ok(self.machine.scalar(&self.clock.next)?)
     }
 
-    fn programs(&mut self, dt: &Expr) -> Result<[ProgramId; 2]> {
+    fn programs(&mut self, dt: &Expr) -> Result<Stepper> {
         let formula = Some(same_everywhere(dt.clone(), "the time step")?).filter(|dt| dt.as_constant().is_none());
-        if let Some((_, programs)) = self.stepper.as_ref().filter(|(known, _)| *known == formula) {
-            return Ok(*programs);
+        if let Some((_, stepper)) = self.stepper.as_ref().filter(|(known, _)| *known == formula) {
+            return Ok(*stepper);
         }
         let start = self.machine.load_occasional(&self.clock.start(formula.as_ref()))?;
-        let stepping = self.machine.load(&self.clock.step(&self.body, &self.renewal, formula.as_ref(), &self.stop))?;
-        Ok(self.stepper.insert((formula, [start, stepping])).1)
+        let step = self.machine.load(&self.clock.step(&self.body, &self.renewal, formula.as_ref(), &self.stop))?;
+        // A pass cannot stop part of the way through, so nothing but an alarm may call for that.
+        let is_steady =
+            self.is_built_in && formula.is_none() && self.renewal.is_empty() && self.stop.as_constant() == Some(0.0);
+        let mut longest = None;
+        for steps in (2..=MAX_PASS).take_while(|_| is_steady) {
+            let pass = self.clock.pass(&self.body, steps);
+            if !self.machine.is_one_pass(&pass)? {
+                break;
+            }
+            longest = Some((pass, steps));
+        }
+        let pass = longest.map(|(pass, steps)| self.machine.load(&pass).map(|pass| (pass, steps))).transpose()?;
+        Ok(self.stepper.insert((formula, Stepper { start, step, pass })).1)
     }
 
-    fn aim(&mut self, goal: Goal, dt: &Expr) -> Result<[ProgramId; 2]> {
+    fn aim(&mut self, goal: Goal, dt: &Expr) -> Result<Stepper> {
         if goal.time.is_nan() {
             return refuse("the time to stop at is NaN".into());
         }
@@ -91,21 +129,31 @@ impl<T: Real> Simulation<T> {
         Ok(programs)
     }
 
-    /// Queues steps, and after those where a record may be due, the program that makes it.
-    fn queue(&mut self, stepping: ProgramId, steps: u64, fixed: Option<f64>) -> Result<()> {
-        let Some(monitor) = &self.monitor else { return Ok(self.machine.submit(&[stepping], steps)?) };
-        let recorded = [stepping, monitor.program];
-        let Some(dt) = fixed.filter(|&dt| !monitor.is_frequent(dt)) else {
-            return Ok(self.machine.submit(&recorded, steps)?);
-        };
+    /// Queues `steps` of the `to_goal` that lead to the goal's time. After each where a record may be due goes the
+    /// program that makes it.
+    fn queue(&mut self, stepper: Stepper, steps: u64, to_goal: u64, fixed: Option<f64>) -> Result<()> {
+        let recording = self.monitor.as_ref();
+        if let Some(monitor) = recording.filter(|monitor| fixed.is_none_or(|dt| monitor.is_frequent(dt))) {
+            return Ok(self.machine.submit(&[stepper.step, monitor.program], steps)?);
+        }
         let mut queued = 0;
         while queued < steps {
-            // Starting from just before now finds a record that rounding has put off to the next step.
-            let quiet = monitor
-                .quiet_steps(self.now.0 + queued, self.now.1 + (queued as f64 - 0.25) * dt, dt)
-                .min(steps - queued);
-            self.machine.submit(&recorded[..1 + usize::from(quiet == 0)], quiet.max(1))?;
-            queued += quiet.max(1);
+            // The device's clock may be a rounding short of this one, and have a record still to make.
+            let time = |dt: f64| self.now.1 + (queued as f64 - 0.25) * dt;
+            let quiet = recording
+                .zip(fixed)
+                .map_or(steps, |(monitor, dt)| monitor.quiet_steps(self.now.0 + queued, time(dt), dt));
+            let stretch = (quiet + 1).min(steps - queued);
+            let mut singles = stretch;
+            if let Some((pass, length)) = stepper.pass {
+                // The last two steps are left out, since rounding may make either the one that lands.
+                let passes = stretch.min(to_goal.saturating_sub(queued + 2)) / length;
+                self.machine.submit(&[pass], passes)?;
+                singles -= passes * length;
+            }
+            self.machine.submit(&[stepper.step], singles)?;
+            recording.map(|monitor| self.machine.submit(&[monitor.program], 1)).transpose()?;
+            queued += stretch;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 pub use advance::Stop;
 use rollwave_expr::{Expr, Real};
 use rollwave_grid::Grid;
-use rollwave_stencil::{Backend, Machine, Program, ProgramId};
+use rollwave_stencil::{Backend, Machine, Program};
 
 use crate::clock::Clock;
 use crate::monitor::Monitor;
@@ -22,6 +22,8 @@ pub struct Simulation<T: Real> {
     grid: Grid,
     /// One step, without its control.
     body: Program,
+    /// Whether that is an integrator's with no hook, in which a value that is not finite stays so.
+    is_built_in: bool,
     /// Renews held boundary data, if that is due.
     renewal: Program,
     /// Whether the state was set from outside since `renewal` last ran.
@@ -29,7 +31,7 @@ pub struct Simulation<T: Real> {
     clock: Clock,
     stop: Expr,
     /// The formula for the step size, unless that is a number, with its starting and stepping programs.
-    stepper: Option<(Option<Expr>, [ProgramId; 2])>,
+    stepper: Option<(Option<Expr>, advance::Stepper)>,
     monitor: Option<Monitor>,
     records: Vec<Record>,
     /// The step and the time, as of the last wait.
@@ -45,7 +47,7 @@ impl<T: Real> Simulation<T> {
         backend: impl Into<Box<dyn Backend>>,
     ) -> Result<Simulation<T>> {
         let step = integrator.program(&equations, |_, _| {});
-        Simulation::with_step(equations, step, backend)
+        Ok(Simulation { is_built_in: true, ..Simulation::with_step(equations, step, backend)? })
     }
 
     /// A simulation with a step of your own, such as an [`Integrator::program`] with a hook. The step reads its size
@@ -65,6 +67,7 @@ impl<T: Real> Simulation<T> {
             machine: Machine::new(backend.into(), T::PRECISION, constraints),
             grid: equations.grid().clone(),
             body: step,
+            is_built_in: false,
             renewal,
             disturbed: true,
             clock: Clock::new(),

@@ -96,10 +96,18 @@ impl Machine {
         {
             return Ok(ProgramId(known));
         }
-        let routine = Routine::new(program, &self.constraints, self.storage.precision(), repeated)?;
-        // A program that is refused must leave no trace in the layouts.
-        let (touched, mut storage) = (routine.touched.clone(), self.storage.clone());
-        for (field, points) in &touched {
+        let (routine, mut storage) = self.elaborate(program, repeated)?;
+        let touched = routine.touched.clone();
+        let plan = self.backend.plan(routine, &mut storage)?;
+        (self.storage, self.is_current) = (storage, false);
+        Ok(ProgramId(self.programs.insert_full(key, Loaded { plan, touched, state: State::Planned }).0))
+    }
+
+    /// The routine, and a storage with room for it. A program that is refused thus leaves no trace in the layouts.
+    fn elaborate(&self, program: &Program, repeated: bool) -> Result<(Routine, Storage)> {
+        let (routine, mut storage) =
+            (Routine::new(program, &self.constraints, self.storage.precision(), repeated)?, self.storage.clone());
+        for (field, points) in &routine.touched {
             storage.reserve(field, *points)?;
         }
         for operation in &routine.operations {
@@ -107,9 +115,25 @@ impl Machine {
                 storage.reserve(field, field.points())?;
             }
         }
-        let plan = self.backend.plan(routine, &mut storage)?;
-        (self.storage, self.is_current) = (storage, false);
-        Ok(ProgramId(self.programs.insert_full(key, Loaded { plan, touched, state: State::Planned }).0))
+        Ok((routine, storage))
+    }
+
+    /// Whether the backend would make all of a program's assignments to fields in one pass through memory.
+    pub fn is_one_pass(&self, program: &Program) -> Result<bool> {
+        let (routine, storage) = self.elaborate(program, true)?;
+        self.backend.is_one_pass(routine, &storage)
+    }
+
+    /// Gives the fields the values that they had before a program that [is one pass](Self::is_one_pass), which must be
+    /// the last that ran. Such a pass writes to spare buffers, so this copies nothing.
+    pub fn undo_pass(&mut self, program: ProgramId) -> Result<()> {
+        self.wait()?;
+        for action in &self.programs[program.0].plan.actions {
+            if let (Action::Swap(one, other), Some(queue)) = (action, &mut self.queue) {
+                queue.trade(self.storage.slot(one), self.storage.slot(other));
+            }
+        }
+        Ok(())
     }
 
     /// Plans what makes the points of `field` current: its definition, or the conditions that set its walls.

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use rollwave_expr::graph::{Access, Graph, Id, Source, Value};
 use rollwave_expr::{Field, Op, Type, with_stack};
-use rollwave_grid::{Axis, Index};
+use rollwave_grid::{Axis, Index, Region};
 
+use super::Stage;
 use crate::Storage;
 
 /// Steps in order. Each refers to earlier ones by their number.
@@ -47,6 +48,8 @@ pub enum Instruction {
         /// From the current point.
         offset: Index,
     },
+    /// In the code of a [`Wall`](super::Wall): its own value, at this index along its axis.
+    Beside(i64),
     /// The point of this buffer's field that the operands give, one for each axis that it spans.
     Gather(usize),
     /// An operation on the operands.
@@ -60,8 +63,10 @@ pub(super) struct Writer<'a> {
     fields: &'a [Field],
     /// The number of each shared node, and the offset at which its stage evaluates it.
     pub shared: HashMap<Id, (usize, Index)>,
+    /// The level whose wall is being written.
+    pub walled: Option<&'a Field>,
     pub uniforms: Part,
-    pub stage: Part,
+    stage: Part,
 }
 
 #[derive(Default)]
@@ -72,7 +77,15 @@ pub(super) struct Part {
 
 impl<'a> Writer<'a> {
     pub fn new(graph: &'a Graph, storage: &'a Storage, fields: &'a [Field]) -> Writer<'a> {
-        Writer { graph, storage, fields, shared: HashMap::new(), uniforms: Part::default(), stage: Part::default() }
+        Writer {
+            graph,
+            storage,
+            fields,
+            shared: HashMap::new(),
+            walled: None,
+            uniforms: Part::default(),
+            stage: Part::default(),
+        }
     }
 
     pub fn buffer(&self, field: &Field) -> usize {
@@ -101,6 +114,9 @@ impl<'a> Writer<'a> {
                 Source::Read(access) if access.field.is_scalar() => {
                     Instruction::Scalar(self.storage.slot(&access.field))
                 }
+                Source::Read(access) if self.walled == Some(&access.field) => {
+                    Instruction::Beside(access.pins.into_iter().flatten().sum())
+                }
                 Source::Read(access) => Instruction::Load {
                     buffer: self.buffer(&access.field),
                     access: access.clone(),
@@ -114,6 +130,12 @@ impl<'a> Writer<'a> {
         part.code.push(Step { instruction, ty: node.ty, operands });
         part.done.insert(value, part.code.len() - 1);
         part.code.len() - 1
+    }
+
+    /// A new stage that gives `values`.
+    pub fn stage(&mut self, values: &[Value], extent: Region, domain: Region) -> Stage {
+        let outputs = values.iter().map(|&value| self.step(value, false)).collect();
+        Stage { code: std::mem::take(&mut self.stage).code, outputs, extent, domain }
     }
 
     fn part(&mut self, uniform: bool) -> &mut Part {

@@ -1,101 +1,118 @@
 //! A kernel whose stages are still to be chosen, by a backend that knows how many it has room for.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
-use rollwave_expr::graph::{Graph, Id, Value};
-use rollwave_expr::{Field, OnGrid, Type};
-use rollwave_grid::{Axes, Axis, Grid, Region};
+use rollwave_expr::graph::{Graph, Id};
+use rollwave_expr::{Field, OnGrid, Precision, Type};
+use rollwave_grid::{Axes, Axis, Grid, Region, Side};
 
 use super::code::Writer;
 use super::kernel::pieces;
-use super::{Fill, Kernel, Sink, Stage, Target, stages};
+use super::{Fill, Kernel, Sink, Stage, Target, Wall, stages};
 use crate::{Demand, Error, Operation, Purpose, Result, Storage, Store, Work};
+
+/// The operations that make up one kernel. The stores of each have one region.
+#[derive(Clone, Copy)]
+pub(super) struct Parts<'a> {
+    /// Each but the last is a level, which stores to fields that exist only within the kernel.
+    pub operations: &'a [Operation],
+    /// For each of those, the offsets at which it is needed.
+    pub extents: &'a [Region],
+    pub walls: (&'a [Operation], &'a [Side]),
+    pub fill: Option<&'a Operation>,
+    /// The trades that follow the kernel.
+    pub swaps: &'a [(Field, Field)],
+}
+
+impl<'a> Parts<'a> {
+    pub fn of(operation: &'a Operation, swaps: &'a [(Field, Field)]) -> Parts<'a> {
+        Parts {
+            operations: std::slice::from_ref(operation),
+            extents: &[Region::ORIGIN],
+            walls: (&[], &[]),
+            fill: None,
+            swaps,
+        }
+    }
+
+    fn last(&self) -> &'a Operation {
+        &self.operations[self.operations.len() - 1]
+    }
+}
 
 /// A kernel whose stages are not chosen yet.
 pub struct Draft<'a> {
     graph: &'a Graph,
-    operation: &'a Operation,
-    fill: Option<&'a Operation>,
-    updates: Vec<Field>,
+    parts: Parts<'a>,
     storage: &'a Storage,
     region: Region,
     fields: Vec<Field>,
-    demand: Demand,
-    candidates: Vec<Id>,
+    /// What each operation needs, and which of that is worth sharing.
+    demands: Vec<(Demand, Vec<Id>)>,
 }
 
 impl<'a> Draft<'a> {
-    /// The stores of `operation` must all have one region, and so must those of `fill`. `swaps` follow the kernel.
-    pub(super) fn new(
-        graph: &'a Graph,
-        operation: &'a Operation,
-        fill: Option<&'a Operation>,
-        swaps: &[(Field, Field)],
-        storage: &'a mut Storage,
-    ) -> Result<Draft<'a>> {
-        let all = || [operation].into_iter().chain(fill);
-        let read = graph.fields(all().flat_map(Operation::values).chain([operation.guard]));
-        let traded =
-            |target: &Field| swaps.iter().find(|(_, spare)| spare == target).map_or(target, |(field, _)| field).clone();
-        let updates = operation.stores().iter().map(|store| traded(&store.target.field)).unique().collect();
-        let mut fields = read
-            .chain(all().flat_map(Operation::targets))
-            .filter(|field| !field.is_scalar())
-            .unique()
-            .cloned()
-            .collect_vec();
-        let demand = Demand::of(graph, operation.values())?;
-        let (region, candidates) = match &operation.work {
-            Work::Store { stores, .. } if operation.purpose == Purpose::Update => {
-                let axes = stores.iter().fold(Axes::NONE, |axes, store| axes | store.target.axes());
-                (stores[0].region, stages::candidates(graph, &demand, axes))
-            }
-            Work::Store { stores, .. } => (stores[0].region, Vec::new()),
-            Work::Reduce { region, terms } => {
-                let length = pieces(region).saturating_mul(2 * terms.len());
-                let too_long = |_| Error::Program(format!("a reduction over {} points is too large", region.len()));
-                let scratch =
-                    Grid::uniform([length], [0.0..1.0]).map_err(too_long)?.field("(pieces)").with_type(Type::F64);
-                storage.reserve(&scratch, scratch.points())?;
-                fields.push(scratch);
-                (*region, Vec::new())
-            }
+    pub(super) fn new(graph: &'a Graph, parts: Parts<'a>, storage: &'a mut Storage) -> Result<Draft<'a>> {
+        let (last, levels) = (parts.last(), &parts.operations[..parts.operations.len() - 1]);
+        let all = || parts.operations.iter().chain(parts.walls.0).chain(parts.fill);
+        let used = graph
+            .fields(all().flat_map(Operation::values).chain([last.guard]))
+            .chain(all().flat_map(Operation::targets));
+        let is_stored =
+            |field: &&Field| !field.is_scalar() && !levels.iter().any(|level| level.targets().contains(field));
+        let mut fields = used.filter(is_stored).unique().cloned().collect_vec();
+
+        let demand = |operation: &Operation| {
+            let demand = Demand::of(graph, operation.values())?;
+            let axes = operation.stores().iter().fold(Axes::NONE, |axes, store| axes | store.target.axes());
+            let candidates = if operation.purpose == Purpose::Update {
+                stages::candidates(graph, &demand, axes)
+            } else {
+                Vec::new()
+            };
+            Ok((demand, candidates))
         };
-        Ok(Draft { graph, operation, fill, updates, storage, region, fields, demand, candidates })
+        let (demands, region) = (parts.operations.iter().map(demand).collect::<Result<_>>()?, last.values_over()[0].1);
+        if let Work::Reduce { terms, .. } = &last.work {
+            let length = pieces(&region).saturating_mul(2 * terms.len());
+            let too_long = |_| Error::Program(format!("a reduction over {} points is too large", region.len()));
+            let scratch = Grid::uniform([length], [0.0..1.0]).map_err(too_long)?.field("(pieces)").with_type(Type::F64);
+            storage.reserve(&scratch, scratch.points())?;
+            fields.push(scratch);
+        }
+        Ok(Draft { graph, parts, storage, region, fields, demands })
     }
 
     pub(super) fn fields(&self) -> &[Field] {
         &self.fields
     }
 
-    /// Whether the kernel is to do a [`Fill`] too. A backend may decline such a draft, and then gets the two apart.
-    pub fn has_fill(&self) -> bool {
-        self.fill.is_some()
+    /// The precision that `Real` stands for.
+    pub fn precision(&self) -> Precision {
+        self.storage.precision()
     }
 
-    /// The number of values that are worth sharing between points.
+    /// Whether the kernel has a [`Fill`] or several levels. A backend may decline such a draft, and then gets its parts.
+    pub fn is_optional(&self) -> bool {
+        self.parts.fill.is_some() || self.parts.operations.len() > 1
+    }
+
+    /// The number of values in an update that are worth sharing between points.
     pub fn worth_sharing(&self) -> usize {
-        self.candidates.len()
+        self.demands.iter().map(|(_, candidates)| candidates.len()).max().unwrap_or(0)
     }
 
     /// The kernel that shares the best `count` of those.
     pub fn sharing(&self, count: usize) -> Kernel {
-        let mut writer = Writer::new(self.graph, self.storage, &self.fields);
-        let guard = writer.step(self.operation.guard, true);
-        let stage = |writer: &mut Writer, values: &[Value], extent: Region| {
-            let outputs = values.iter().map(|&value| writer.step(value, false)).collect();
-            Stage { code: std::mem::take(&mut writer.stage).code, outputs, extent }
-        };
+        let (last, mut writer) = (self.parts.last(), Writer::new(self.graph, self.storage, &self.fields));
+        let guard = writer.step(last.guard, true);
+        let (stages, levels) = self.stages(count, &mut writer);
+        writer.shared.clear();
 
-        let mut stages = Vec::new();
-        for group in stages::group(self.graph, &self.demand, &self.candidates[..count.min(self.candidates.len())]) {
-            stages.push(stage(&mut writer, &group.values, group.extent));
-            for value in group.values {
-                writer.shared.insert(value.id, (writer.shared.len(), value.offset));
-            }
-        }
         let slot = |scalar: &Field| self.storage.slot(scalar);
-        let sink = match &self.operation.work {
-            Work::Store { stores, .. } if stores[0].target.field.is_scalar() => Sink::Scalars(
+        let sink = match &last.work {
+            Work::Store { stores, .. } if stages.is_empty() => Sink::Scalars(
                 stores.iter().map(|store| (writer.step(store.value, true), slot(&store.target.field))).collect(),
             ),
             Work::Store { stores, watch } => {
@@ -106,18 +123,65 @@ impl<'a> Draft<'a> {
                 Sink::Folds { results, scratch: self.fields.len() - 1 }
             }
         };
-        if !matches!(sink, Sink::Scalars(_)) {
-            stages.push(stage(&mut writer, &self.operation.values(), Region::ORIGIN));
-        }
-        writer.shared.clear();
-        let fill = self.fill.map(|fill| Fill {
-            stage: stage(&mut writer, &fill.values(), self.reading_ghosts(&stages)),
+        let fill = self.parts.fill.map(|fill| Fill {
+            stage: writer.stage(&fill.values(), self.reading_ghosts(&stages), fill.stores()[0].region),
             targets: targets(fill.stores(), &writer),
-            rows: fill.stores()[0].region,
         });
-        let (purpose, updates, region, fields) =
-            (self.operation.purpose, self.updates.clone(), self.region, self.fields.clone());
-        Kernel { purpose, updates, region, fields, uniforms: writer.uniforms.code, guard, stages, sink, fill }
+        let wall = |(operation, &side): (&'a Operation, &Side)| {
+            let Store { target, region, .. } = &operation.stores()[0];
+            let first = target.index([0; 3])[side.axis()];
+            writer.walled = Some(&target.field);
+            let stage = writer.stage(&operation.values(), Region::ORIGIN, *region);
+            Wall { number: levels[&target.field], side, ghosts: first..first + stage.outputs.len() as i64, stage }
+        };
+        let walls = self.parts.walls.0.iter().zip(self.parts.walls.1).map(wall).collect();
+
+        let traded = |target: &'a Field| {
+            self.parts.swaps.iter().find(|(_, spare)| spare == target).map_or(target, |(field, _)| field)
+        };
+        let computes =
+            |operation: &&Operation| operation.values().iter().any(|value| !self.graph[value.id].operands.is_empty());
+        Kernel {
+            purpose: last.purpose,
+            updates: last.stores().iter().map(|store| traded(&store.target.field)).unique().cloned().collect(),
+            region: self.region,
+            fields: self.fields.clone(),
+            uniforms: writer.uniforms.code,
+            guard,
+            stages,
+            sink,
+            fill,
+            levels: if self.parts.operations.len() == 1 {
+                1
+            } else {
+                self.parts.operations.iter().filter(computes).count().max(2)
+            },
+            walls,
+        }
+    }
+
+    /// The stages, and the number of the shared value that each level's field is.
+    fn stages(&self, count: usize, writer: &mut Writer) -> (Vec<Stage>, HashMap<&'a Field, usize>) {
+        let (mut stages, mut levels, mut shared) = (Vec::<Stage>::new(), HashMap::new(), 0..);
+        for ((operation, extent), (demand, candidates)) in
+            self.parts.operations.iter().zip(self.parts.extents).zip(&self.demands)
+        {
+            if operation.stores().first().is_some_and(|store| store.target.field.is_scalar()) {
+                break;
+            }
+            let level_of = |id: Id| Some((id, (*levels.get(self.graph[id].field()?)?, [0; 3])));
+            writer.shared = demand.nodes().filter_map(level_of).collect();
+            let region = operation.values_over()[0].1;
+            for group in stages::group(self.graph, demand, &candidates[..count.min(candidates.len())]) {
+                stages.push(writer.stage(&group.values, extent.grown(&group.extent), region.grown(&group.extent)));
+                writer.shared.extend(
+                    group.values.iter().zip(&mut shared).map(|(value, number)| (value.id, (number, value.offset))),
+                );
+            }
+            stages.push(writer.stage(&operation.values(), *extent, region));
+            levels.extend(operation.stores().iter().map(|store| &store.target.field).zip(&mut shared));
+        }
+        (stages, levels)
     }
 
     /// The offsets at which `stages` may read a ghost across x.

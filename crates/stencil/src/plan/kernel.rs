@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::Range;
 
 use itertools::Itertools;
 use rollwave_expr::graph::Access;
 use rollwave_expr::{Field, Fold, Type};
-use rollwave_grid::{Axes, Axis, Index, Region};
+use rollwave_grid::{Axes, Axis, Index, Region, Side};
 
 use super::{Code, Instruction, Step};
 use crate::Purpose;
@@ -32,6 +33,10 @@ pub struct Kernel {
     pub sink: Sink,
     /// The ghosts that it fills for itself.
     pub fill: Option<Fill>,
+    /// The number of updates that it does in one pass.
+    pub levels: usize,
+    /// The boundary conditions of the shared values, from x to z. Only a kernel of several levels has any.
+    pub walls: Vec<Wall>,
 }
 
 /// Code that runs once for each point of a box.
@@ -43,6 +48,8 @@ pub struct Stage {
     pub outputs: Vec<usize>,
     /// The offsets, from a point of the region, at which its results are needed.
     pub extent: Region,
+    /// The points at which it may be computed. That is all those that are needed, but for the ones beyond a wall.
+    pub domain: Region,
 }
 
 /// Where a [`Kernel`]'s results go.
@@ -75,16 +82,43 @@ pub struct Target {
     pub access: Access,
 }
 
+/// The boundary condition of a shared value on one side.
+#[derive(Clone, Debug)]
+pub struct Wall {
+    /// The shared value.
+    pub number: usize,
+    /// The side.
+    pub side: Side,
+    /// The code for one row across the side. Its domain is the rows that have ghosts.
+    pub stage: Stage,
+    /// The ghosts that its outputs are, by their index along the side's axis.
+    pub ghosts: Range<i64>,
+}
+
+impl Wall {
+    /// The points from the side to the farthest one that the ghosts are made from.
+    pub fn inside(&self) -> Range<i64> {
+        let read = self
+            .stage
+            .code
+            .iter()
+            .filter_map(|step| if let Instruction::Beside(index) = step.instruction { Some(index) } else { None });
+        match self.side.is_min() {
+            true => self.ghosts.end..read.fold(self.ghosts.end, i64::max) + 1,
+            false => read.fold(self.ghosts.start - 1, i64::min)..self.ghosts.start,
+        }
+    }
+}
+
 /// A fill of ghosts across x, which a kernel does for the rows that it reads. Nothing else reads those ghosts, so they
 /// need not be stored.
 #[derive(Clone, Debug)]
 pub struct Fill {
-    /// The code for one row. Its extent is the offsets from a point at which rows need their ghosts.
+    /// The code for one row. Its extent is the offsets from a point at which rows need their ghosts, and its domain
+    /// is the rows that have any.
     pub stage: Stage,
     /// The ghost that each output is.
     pub targets: Vec<Target>,
-    /// The rows that have ghosts.
-    pub rows: Region,
 }
 
 pub(super) fn pieces(region: &Region) -> usize {
@@ -119,7 +153,7 @@ impl Stage {
         let code = kept
             .iter()
             .map(|&step| Step { operands: renumbered(&self.code[step].operands), ..self.code[step].clone() });
-        Stage { code: code.collect(), outputs: renumbered(outputs), extent: self.extent }
+        Stage { code: code.collect(), outputs: renumbered(outputs), ..*self }
     }
 
     /// The operations for one point.
@@ -138,6 +172,43 @@ impl Kernel {
     pub fn shared(&self) -> impl Iterator<Item = (usize, Type)> + '_ {
         let sharing = self.stages.iter().enumerate().take(self.stages.len().saturating_sub(1));
         sharing.flat_map(|(number, stage)| stage.output_types().map(move |ty| (number, ty)))
+    }
+
+    /// Each read of a shared value: the stage that reads, the value's number, and the offset.
+    pub fn shared_reads(&self) -> impl Iterator<Item = (usize, usize, Index)> {
+        self.stages.iter().enumerate().flat_map(|(reader, stage)| {
+            stage.code.iter().filter_map(move |step| match step.instruction {
+                Instruction::Shared { number, offset } => Some((reader, number, offset)),
+                _ => None,
+            })
+        })
+    }
+
+    /// How many planes ahead of the result each stage must work, when all roll `along` an axis together. A read at an
+    /// offset needs its plane to have been made `delay` steps before.
+    pub fn leads(&self, along: Axis, delay: impl Fn(Index) -> i64) -> Vec<i64> {
+        let (makers, mut leads) = (self.shared().map(|(stage, _)| stage).collect_vec(), vec![None; self.stages.len()]);
+        for (reader, number, offset) in self.shared_reads().collect_vec().into_iter().rev() {
+            let (mut ahead, first) = (offset[along] + delay(offset), self.stages[reader].domain.start[along]);
+            // The ghosts before the first plane have to wait for the planes that they are made from.
+            let low_wall = self.walls.iter().find(|wall| wall.number == number && wall.side == along.sides()[0]);
+            if let Some(wall) = low_wall.filter(|_| first + offset[along] < 0) {
+                ahead = ahead.max(wall.inside().end - 1 - first);
+            }
+            leads[makers[number]] = leads[makers[number]].max(Some(leads[reader].unwrap_or(0) + ahead));
+        }
+        leads.into_iter().map(|lead| lead.unwrap_or(0)).collect()
+    }
+
+    /// The least length of a tile along `axis` that is at least `length`, and leaves no tile at a wall thinner than
+    /// what the ghosts are made from. It goes up by `unit`.
+    pub fn thick_enough(&self, axis: Axis, length: usize, unit: usize) -> usize {
+        let across = self.walls.iter().filter(|wall| wall.side.axis() == axis);
+        let (needed, size) = (across.map(|wall| wall.inside().count()).max().unwrap_or(1), self.region.size()[axis]);
+        (length..)
+            .step_by(unit)
+            .find(|&length| length >= size || (length >= needed && (size - 1) % length + 1 >= needed))
+            .unwrap_or(size)
     }
 
     /// The axes along which its targets move.
@@ -179,6 +250,9 @@ impl fmt::Display for Kernel {
             Sink::Fields { .. } => {
                 let names = self.updates.iter().join(", ");
                 write!(f, "{} {names} at {points}", self.purpose)?;
+                if self.levels > 1 {
+                    write!(f, ", {} times in one pass", self.levels)?;
+                }
                 f.write_str(if self.fill.is_some() { ", filling the x ghosts on the way" } else { "" })?;
             }
         }

@@ -60,7 +60,8 @@ impl Routine {
         elaboration.program(&whole)?;
         let running = elaboration.guard()?;
         let Elaboration { lowering, operations, touched, .. } = elaboration;
-        Ok(Routine { graph: lowering.graph, operations, running, touched, repeated })
+        let (defined, discarded) = (constraints.definitions.keys().cloned().collect(), program.scratch.clone());
+        Ok(Routine { graph: lowering.graph, operations, running, touched, defined, discarded, repeated })
     }
 }
 

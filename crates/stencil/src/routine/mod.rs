@@ -21,6 +21,10 @@ pub struct Routine {
     pub running: Value,
     /// The box around the points of each field that are read or set.
     pub touched: IndexMap<Field, Region>,
+    /// The fields that are formulas of others.
+    pub defined: Vec<Field>,
+    /// The fields whose values are of no use once it ends.
+    pub discarded: Vec<Field>,
     /// Whether it will run often enough to be worth computing ahead what never changes.
     pub repeated: bool,
 }

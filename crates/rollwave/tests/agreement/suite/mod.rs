@@ -1,5 +1,6 @@
 //! The comparisons with the reference, for any set of contenders.
 
+pub mod passes;
 pub mod programs;
 pub mod systems;
 
@@ -28,6 +29,8 @@ macro_rules! tests {
                 alarms = suite::programs::alarms,
                 short_periodic_axes = suite::programs::short_periodic_axes,
                 row_ends = suite::programs::row_ends,
+                passes = suite::passes::every_depth,
+                blow_up_within_a_pass = suite::passes::blow_up,
                 crowded_registers = suite::programs::crowded_registers
             );
         }
@@ -46,6 +49,7 @@ macro_rules! tests {
 pub(crate) use tests;
 
 /// A backend with one tiling.
+#[derive(Clone)]
 pub struct Contender {
     tiling: Tiling,
     open: Rc<dyn Fn() -> Box<dyn Engine>>,
@@ -57,11 +61,12 @@ impl Contender {
     }
 }
 
-/// Each strategy as the CUDA backend shapes it, and the two tiled ones in awkward shapes.
+/// Each strategy as the CUDA backend shapes it, and the tiled ones in awkward shapes.
 pub fn cuda(open: impl Fn() -> Box<dyn Engine> + Clone + 'static) -> Vec<Contender> {
     let awkward = [
-        Tiling { strategy: Strategy::Overlapped, tile: Some([13, 5, 3]), patch: None },
-        Tiling { strategy: Strategy::Rolling, tile: Some([0, 5, 3]), patch: Some([1, 3]) },
+        Tiling { strategy: Strategy::Overlapped, tile: Some([13, 5, 3]), ..Tiling::default() },
+        Tiling { strategy: Strategy::Rolling, tile: Some([0, 5, 3]), patch: Some([1, 3]), depth: None },
+        Tiling { strategy: Strategy::Temporal, tile: Some([0, 7, 6]), patch: Some([2, 4]), depth: None },
     ];
     Strategy::ALL
         .map(Tiling::from)
