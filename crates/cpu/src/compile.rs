@@ -1,7 +1,7 @@
 //! All the machine code of one kernel.
 
 use rollwave_expr::Type;
-use rollwave_grid::{ALIGNMENT, Axis, Layout};
+use rollwave_grid::{ALIGNMENT, Axis, Layout, Region};
 use rollwave_stencil::Result;
 use rollwave_stencil::plan::{Kernel, Sink, Stage, Wall};
 
@@ -18,8 +18,10 @@ pub struct Compiled {
 
 pub struct Compilation {
     pub stages: Vec<Compiled>,
-    /// The last stage for several planes at once, if the walk takes them so.
-    pub jammed: Option<Compiled>,
+    /// Each stage for several planes at once, if the walk takes them so.
+    pub jammed: Vec<Compiled>,
+    /// The offsets from a tile at which each stage is computed.
+    pub extents: Vec<Region>,
     pub fill: Option<Compiled>,
     pub walls: Vec<Compiled>,
     /// The walls of each stage's outputs.
@@ -63,8 +65,13 @@ impl Compilation {
                 depths[wall.number].max(kept.max(wall.inside().count()) + wall.ghosts.clone().count());
         }
 
-        let (mut all, mut first) =
-            (Compilation { stages: Vec::new(), jammed: None, fill: None, walls, walls_of, leads, depths, shared }, 0);
+        depths.iter_mut().for_each(|depth| *depth += walk.jam - 1);
+
+        let (stages, extents) = (Vec::new(), extents(kernel, &shared));
+        let (mut all, mut first) = (
+            Compilation { stages, jammed: Vec::new(), extents, fill: None, walls, walls_of, leads, depths, shared },
+            0,
+        );
         for stage in &kernel.stages {
             let is_last = all.stages.len() + 1 == kernel.stages.len();
             let mode = Mode { single: is_last && width == 1, prefetch: walk.is_far, ..Mode::default() };
@@ -73,11 +80,12 @@ impl Compilation {
                     Destination::Fields { targets, along },
                     Mode { bypass_cache: aligned && walk.is_far, watch: watch.is_some(), ..mode },
                 ),
-                _ => (Destination::Rings { first }, mode),
+                _ => (Destination::Rings { first, count: stage.outputs.len(), along }, mode),
             };
             all.stages.push(compile(stage, destination, mode)?);
-            all.jammed =
-                (walk.jam > 1).then(|| compile(&jammed(stage, along, walk.jam), destination, mode)).transpose()?;
+            if walk.jam > 1 {
+                all.jammed.push(compile(&jammed(stage, along, walk.jam), destination, mode)?);
+            }
             first += stage.outputs.len();
         }
         if let Some(fill) = &kernel.fill {
@@ -103,4 +111,16 @@ impl Compilation {
             }
         }
     }
+}
+
+/// The stages' extents, grown to start a whole number of vectors before the tile, so that most loads are aligned.
+fn extents(kernel: &Kernel, shared: &[(usize, usize)]) -> Vec<Region> {
+    let mut extents: Vec<Region> = kernel.stages.iter().map(|stage| stage.extent).collect();
+    for (reader, number, offset) in kernel.shared_reads().collect::<Vec<_>>().into_iter().rev() {
+        let (maker, size) = shared[number];
+        let (needed, lanes) = (extents[reader].start[Axis::X] + offset[Axis::X], (size_of::<Vector>() / size) as i64);
+        let start = &mut extents[maker].start[Axis::X];
+        *start = needed.min(*start).div_euclid(lanes) * lanes;
+    }
+    extents
 }

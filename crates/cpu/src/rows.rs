@@ -1,7 +1,7 @@
 //! A stage as a function of rows: the terms on which the sweeps and the machine code meet.
 
 use bytemuck::{Pod, Zeroable};
-use rollwave_grid::{Axis, Index};
+use rollwave_grid::{Axes, Axis, Index};
 use rollwave_stencil::plan::{Target, Wall};
 
 /// Room for the widest vector, aligned.
@@ -65,8 +65,20 @@ pub enum Destination<'a> {
     Fields { targets: &'a [Target], along: Axis },
     /// To the ghosts of a shared value.
     Wall(&'a Wall),
-    /// To the rings with the numbers from `first` on.
-    Rings { first: usize },
+    /// To `count` rings with the numbers from `first` on, and further outputs likewise.
+    Rings { first: usize, count: usize, along: Axis },
+}
+
+impl Destination<'_> {
+    /// For one of a stage's outputs: which result of its point it is, and how far along that point is.
+    pub fn place(&self, output: usize) -> (usize, Index) {
+        let (count, along) = match *self {
+            Destination::Fields { targets, along } => (targets.len(), along),
+            Destination::Rings { count, along, .. } => (count, along),
+            Destination::Wall(_) => return (output, [0; 3]),
+        };
+        (output % count, Axes::from(along).keep([(output / count) as i64; 3]))
+    }
 }
 
 /// How a stage's results leave it.

@@ -61,7 +61,12 @@ impl Sweep<'_> {
         let alarmed = WORKSPACE.with_borrow_mut(|workspace| {
             let rings =
                 self.code.shared.iter().zip(&self.code.depths).enumerate().map(|(number, (&(stage, size), &depth))| {
-                    let region = self.ghosts_at(number, tile.grown(&stages[stage].extent));
+                    let needed = self.needed(stage, tile);
+                    let mut region = self.ghosts_at(number, needed);
+                    // The first point that the stage stores should start a vector.
+                    let first = needed.start[Axis::X].max(stages[stage].domain.start[Axis::X]);
+                    let before = (first - region.start[Axis::X]) as usize;
+                    region.start[Axis::X] = first - before.next_multiple_of(size_of::<Vector>() / size) as i64;
                     (region, if in_turns { depth } else { region.size()[along] }, size)
                 });
             workspace.make_rings(rings, along);
@@ -88,8 +93,7 @@ impl Sweep<'_> {
     /// Runs the fill and then each stage: over all that `tile` needs of it, or over its planes at one `position`.
     fn turn(&self, tile: Region, position: Option<i64>, workspace: &mut Workspace) -> bool {
         let Walk { along, jam, .. } = self.walk;
-        let points = |stage: &Stage, lead: i64| {
-            let all = tile.grown(&stage.extent);
+        let points = |all: Region, lead: i64| {
             position.map_or(all, |position| {
                 all.intersection(&all.with(along, position + lead..position + lead + jam as i64))
             })
@@ -97,19 +101,22 @@ impl Sweep<'_> {
         if let (Some(Fill { stage, .. }), Some(code)) = (&self.kernel.fill, &self.code.fill) {
             self.planes(
                 code,
-                points(stage, leading(stage, along)).with(Axis::X, 0..1).intersection(&stage.domain),
+                points(tile.grown(&stage.extent), leading(stage, along))
+                    .with(Axis::X, 0..1)
+                    .intersection(&stage.domain),
                 workspace,
             );
         }
 
         let mut alarmed = false;
         for (number, (stage, code)) in self.kernel.stages.iter().zip(&self.code.stages).enumerate() {
-            let needed = points(stage, self.code.leads[number]);
+            let all = self.needed(number, tile);
+            let needed = points(all, self.code.leads[number]);
             let region = needed.intersection(&stage.domain);
             if region.is_empty() {
                 continue;
             }
-            alarmed |= match self.code.jammed.as_ref().filter(|_| region.size()[along] == jam) {
+            alarmed |= match self.code.jammed.get(number).filter(|_| region.size()[along] == jam) {
                 Some(jammed) => {
                     self.planes(jammed, region.with(along, region.start[along]..region.start[along] + 1), workspace)
                 }
@@ -118,10 +125,15 @@ impl Sweep<'_> {
             for (wall, code) in
                 self.code.walls_of[number].iter().map(|&wall| (&self.kernel.walls[wall], &self.code.walls[wall]))
             {
-                self.wall(wall, code, needed, workspace);
+                self.wall(wall, code, [all, needed], workspace);
             }
         }
         alarmed
+    }
+
+    /// The points of a stage for `tile`, with any that are ghosts.
+    fn needed(&self, stage: usize, tile: Region) -> Region {
+        tile.grown(&self.code.extents[stage]).intersection(&self.kernel.region.grown(&self.kernel.stages[stage].extent))
     }
 
     /// `needed` of a shared value, grown to all the ghosts of the walls that it reaches, since those are made together.
@@ -132,18 +144,20 @@ impl Sweep<'_> {
         })
     }
 
-    /// Makes the ghosts that the tile needs of a wall, now that the plane `made` is there.
-    fn wall(&self, wall: &Wall, code: &Compiled, made: Region, workspace: &mut Workspace) {
-        let (axis, held) = (wall.side.axis(), workspace.rings[wall.number].region);
-        let is_reached = held.start[axis] < wall.ghosts.end && wall.ghosts.start < held.end[axis];
-        if is_reached && (axis != self.walk.along || made.end[axis] == wall.inside().end) {
+    /// Makes a wall's ghosts if they are among `all` that the tile needs, now that the planes `made` are there.
+    fn wall(&self, wall: &Wall, code: &Compiled, [all, made]: [Region; 2], workspace: &mut Workspace) {
+        let axis = wall.side.axis();
+        let is_reached = all.start[axis] < wall.ghosts.end && wall.ghosts.start < all.end[axis];
+        if is_reached && (axis != self.walk.along || made.along(axis).contains(&(wall.inside().end - 1))) {
             self.planes(code, made.with(axis, 0..1).intersection(&wall.stage.domain), workspace);
         }
     }
 
     fn planes(&self, code: &Compiled, region: Region, workspace: &mut Workspace) -> bool {
-        let planes = region.along(Axis::Z).filter(|_| !region.is_empty());
-        planes.fold(false, |alarmed, z| alarmed | self.rows(code, region.with(Axis::Z, z..z + 1), workspace))
+        // One call goes straight from row to row, which would miss where a ring wraps around.
+        let axis = if self.walk.jam > 1 { self.walk.along } else { Axis::Z };
+        let planes = region.along(axis).filter(|_| !region.is_empty());
+        planes.fold(false, |alarmed, at| alarmed | self.rows(code, region.with(axis, at..at + 1), workspace))
     }
 
     /// Computes the terms of a reduction over one piece of a row, and shows `take` each with its number.

@@ -27,6 +27,9 @@ const SMALLEST_TASK: usize = 200_000;
 const LIGHT: usize = 100;
 /// The rows or planes that such a stage computes at once, by the axis that it rolls along.
 const JAM: [usize; 3] = [1, 6, 2];
+const JAM_IN_A_PASS: [usize; 3] = [1, 4, 2];
+/// The cache for a pass, by that axis too. Its halos are so wide that small tiles cost more than a slower cache.
+const CACHE_FOR_A_PASS: [usize; 3] = [CACHE, 2 * CACHE, 4 * CACHE];
 /// The most levels of a pass and the widest halo, in two dimensions and in three.
 const DEEPEST: [(usize, usize); 2] = [(8, 8), (4, 4)];
 /// Tasks for each thread, so that one that is held up does not hold up the rest.
@@ -62,8 +65,12 @@ impl Walk {
         let is_large = |field: &&Field| field.points().len() >= kernel.region.len();
         let footprint = kernel.region.len().saturating_mul(kernel.fields.iter().filter(is_large).map(size_of).sum());
         let is_far = footprint > cache;
-        let is_light = strategy == Strategy::Rolling && kernel.stages.len() == 1 && steps < LIGHT;
-        let jam = if is_far && is_light && kernel.axes().contains(along) { JAM[along] } else { 1 };
+        let is_light = strategy == Strategy::Rolling && steps < LIGHT * kernel.levels && kernel.axes().contains(along);
+        let jam = match kernel.levels {
+            1 if is_light && is_far && kernel.stages.len() == 1 => JAM[along],
+            2.. if is_light => JAM_IN_A_PASS[along],
+            _ => 1,
+        };
 
         let reread = kernel.loads().filter(|(.., offset)| *offset != [0; 3]).map(|(_, _, access, _)| &access.field);
         let kept = HashSet::<&Field>::from_iter(reread)
@@ -96,11 +103,12 @@ impl Walk {
         let (Walk { strategy, along, jam, .. }, reach) = (*self, kernel.reach().size());
         let rolls = |axis: Axis| strategy == Strategy::Rolling && axis == along;
         let held = |tile: [usize; 3]| {
-            let kept = |axis: Axis| reach[axis] - 1 + if rolls(axis) { jam } else { tile[axis] };
+            let kept = |axis: Axis| reach[axis] - 1 + if rolls(axis) { jam * kernel.levels } else { tile[axis] };
             Axis::ALL.into_iter().map(kept).fold(bytes, usize::saturating_mul)
         };
         self.tile[Axis::X] = self.tile[Axis::X].min(WIDEST);
-        while strategy != Strategy::Direct && held(self.tile) > CACHE {
+        let cache = if kernel.levels > 1 { CACHE_FOR_A_PASS[along] } else { CACHE };
+        while strategy != Strategy::Direct && held(self.tile) > cache {
             let Some(axis) = cheapest_cut(Axis::ALL.into_iter().filter(|&axis| !rolls(axis)), self.tile, reach) else {
                 break;
             };

@@ -7,8 +7,8 @@ use iced_x86::Mnemonic::{self, *};
 use indexmap::IndexSet;
 use rollwave_expr::graph::Access;
 use rollwave_expr::{Op, Type};
-use rollwave_grid::{Axes, Axis, Index, Layout};
-use rollwave_stencil::plan::{Instruction, Stage, Step};
+use rollwave_grid::{Axis, Index, Layout};
+use rollwave_stencil::plan::{Instruction, Stage, Step, Target};
 
 use super::Vectors;
 use super::prefetch::{self, Prefetch};
@@ -130,29 +130,21 @@ pub fn select(stage: &Stage, destination: Destination, layouts: &[Layout], mode:
     }
 
     if mode.prefetch {
-        let mut at_once = [1; 3];
-        if let Destination::Fields { targets, along } = destination {
-            at_once[along] = (stage.outputs.len() / targets.len()) as i64;
-        }
+        let at_once = destination.place(stage.outputs.len() - 1).1.map(|further| further + 1);
         this.prefetches = prefetch::choose(&Vec::from_iter(this.streams.iter().copied()), at_once);
     }
     for (output, &step) in stage.outputs.iter().enumerate() {
         let (ty, size) = (stage.code[step].ty, stage.code[step].ty.bytes());
+        let (result, offset) = destination.place(output);
         let stream = this.stream(match destination {
-            Destination::Fields { targets, along } => {
-                let (target, further) = (&targets[output % targets.len()], (output / targets.len()) as i64);
-                row_of(
-                    target.buffer,
-                    &layouts[target.buffer],
-                    &target.access,
-                    Axes::from(along).keep([further; 3]),
-                    size,
-                )
+            Destination::Fields { targets, .. } => {
+                let Target { buffer, access, .. } = &targets[result];
+                row_of(*buffer, &layouts[*buffer], access, offset, size)
             }
             Destination::Wall(wall) => {
                 Stream::Beside { number: wall.number, axis: wall.side.axis(), index: wall.ghosts.start + output as i64 }
             }
-            Destination::Rings { first } => Stream::Ring { number: first + output, offset: [0; 3] },
+            Destination::Rings { first, .. } => Stream::Ring { number: first + result, offset },
         });
         // A plain copy must be loaded before another output overwrites its source.
         let copied = matches!(this.values[made[step]].origin, Origin::Row { .. });
