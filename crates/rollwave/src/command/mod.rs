@@ -58,7 +58,7 @@ pub enum Command {
         #[command(flatten)]
         case: CaseChoice,
         /// How many steps to take
-        #[arg(long, value_name = "N", default_value_t = 5)]
+        #[arg(long, value_name = "N", default_value_t = 10)]
         steps: u64,
     },
     /// Print the kernels that one step of a case takes
