@@ -76,10 +76,6 @@ impl Cpu {
 }
 
 impl Finisher for Cpu {
-    fn blocks_in_time(&self) -> bool {
-        self.tiling.strategy == Strategy::Temporal
-    }
-
     fn accepts(&self, draft: &Draft) -> bool {
         let (kernel, walk) = self.finish(draft);
         match kernel.fill {
@@ -118,6 +114,10 @@ impl Backend for Cpu {
 
     fn plan(&mut self, routine: Routine, storage: &mut Storage) -> Result<Plan> {
         plan::plan(routine, storage, self)
+    }
+
+    fn blocks_in_time(&self) -> bool {
+        self.tiling.strategy == Strategy::Temporal
     }
 
     fn is_one_pass(&self, routine: Routine, storage: &Storage) -> Result<bool> {

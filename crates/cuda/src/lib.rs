@@ -63,10 +63,6 @@ impl Cuda {
 }
 
 impl Finisher for Cuda {
-    fn blocks_in_time(&self) -> bool {
-        self.tiling.strategy == Strategy::Temporal
-    }
-
     fn accepts(&self, draft: &Draft) -> bool {
         let (kernel, shape) = shape::choose(draft, self.tiling, self.driver.limits());
         shape::is_worth_joining(&kernel, &shape, self.tiling)
@@ -101,6 +97,10 @@ impl Backend for Cuda {
 
     fn plan(&mut self, routine: Routine, storage: &mut Storage) -> Result<Plan> {
         plan::plan(routine, storage, self)
+    }
+
+    fn blocks_in_time(&self) -> bool {
+        self.tiling.strategy == Strategy::Temporal
     }
 
     fn is_one_pass(&self, routine: Routine, storage: &Storage) -> Result<bool> {

@@ -27,6 +27,11 @@ pub trait Backend: Send {
     /// Turns `routine` into kernels, and reserves any further fields that they need. It compiles nothing.
     fn plan(&mut self, routine: Routine, storage: &mut Storage) -> Result<Plan>;
 
+    /// Whether it ever joins several updates into one kernel, with its present tiling.
+    fn blocks_in_time(&self) -> bool {
+        false
+    }
+
     /// Whether [`plan`](Self::plan) would do all the updates of `routine` in one pass through memory.
     fn is_one_pass(&self, _routine: Routine, _storage: &Storage) -> Result<bool> {
         Ok(false)

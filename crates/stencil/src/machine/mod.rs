@@ -120,6 +120,9 @@ impl Machine {
 
     /// Whether the backend would make all of a program's assignments to fields in one pass through memory.
     pub fn is_one_pass(&self, program: &Program) -> Result<bool> {
+        if !self.backend.blocks_in_time() {
+            return Ok(false);
+        }
         let (routine, storage) = self.elaborate(program, true)?;
         self.backend.is_one_pass(routine, &storage)
     }

@@ -26,13 +26,10 @@ use rollwave_expr::graph::{Graph, Value};
 
 use self::draft::Parts;
 use self::temporal::Pass;
-use crate::{Action, Operation, Plan, Result, Routine, Storage};
+use crate::{Action, Backend, Operation, Plan, Result, Routine, Storage};
 
 /// What a backend makes of a draft.
-pub trait Finisher {
-    /// Whether to offer it kernels of several levels.
-    fn blocks_in_time(&self) -> bool;
-
+pub trait Finisher: Backend {
     /// Whether it would keep an [optional](Draft::is_optional) draft.
     fn accepts(&self, draft: &Draft) -> bool;
 
@@ -50,12 +47,11 @@ pub fn plan(mut routine: Routine, storage: &mut Storage, backend: &mut dyn Finis
     };
 
     *storage = deeper;
-    let (graph, operations) = (pass.routine.graph.clone(), &pass.routine.operations);
-    let mut planner = Planner { graph, running: routine.running, storage, backend };
-    let mut actions = planner.actions(&operations[..pass.fills])?;
+    let mut planner = Planner { graph: pass.routine.graph.clone(), running: routine.running, storage, backend };
+    let mut actions = planner.actions(&pass.routine.operations[..pass.fills])?;
     actions.extend(planner.launch(pass.parts())?);
     actions.extend(pass.swaps.iter().cloned().map(|(one, other)| Action::Swap(one, other)));
-    actions.extend(planner.actions(&operations[pass.fills + pass.extents.len() + pass.sides.len()..])?);
+    actions.extend(planner.actions(pass.rest())?);
     Ok(Plan { setup: planner.actions(&tables)?, actions })
 }
 
@@ -63,9 +59,7 @@ pub fn plan(mut routine: Routine, storage: &mut Storage, backend: &mut dyn Finis
 pub fn is_one_pass(mut routine: Routine, storage: &Storage, backend: &dyn Finisher) -> Result<bool> {
     scalars::defer(&mut routine);
     let stores_fields = |operation: &Operation| operation.stores().iter().any(|store| !store.target.field.is_scalar());
-    Ok(block(&routine, storage, backend)?.is_some_and(|Blocked { pass, .. }| {
-        !pass.routine.operations[pass.fills + pass.extents.len() + pass.sides.len()..].iter().any(stores_fields)
-    }))
+    Ok(block(&routine, storage, backend)?.is_some_and(|Blocked { pass, .. }| !pass.rest().iter().any(stores_fields)))
 }
 
 /// A pass that the backend accepts, with its tables, and the storage that has room for it.

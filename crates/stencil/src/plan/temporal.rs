@@ -38,6 +38,11 @@ pub(super) struct Pass {
 }
 
 impl Pass {
+    /// What comes after the updates.
+    pub fn rest(&self) -> &[Operation] {
+        &self.routine.operations[self.fills + self.extents.len() + self.sides.len()..]
+    }
+
     pub fn parts(&self) -> Parts<'_> {
         let (operations, rest) = self.routine.operations[self.fills..].split_at(self.extents.len());
         Parts {
@@ -199,10 +204,13 @@ impl Builder<'_> {
         self.graph.substitute(value, &replacements)
     }
 
+    fn periodic_axes(&self) -> impl Iterator<Item = Axis> {
+        self.grid.axes().filter(|&axis| self.grid.line(axis).is_periodic())
+    }
+
     /// `region`, grown by `extent` along the periodic axes.
     fn widened(&self, region: Region, extent: &Region) -> Region {
-        let periodic = self.grid.axes().filter(|&axis| self.grid.line(axis).is_periodic());
-        periodic.fold(region, |region, axis| region.with(axis, self.cells.grown(extent).along(axis)))
+        self.periodic_axes().fold(region, |region, axis| region.with(axis, self.cells.grown(extent).along(axis)))
     }
 
     fn finish(
@@ -278,7 +286,7 @@ impl Builder<'_> {
                 inputs.entry(field).and_modify(|all| *all = all.hull(&read)).or_insert(read);
             }
         }
-        let periodic = Vec::from_iter(self.grid.axes().filter(|&axis| self.grid.line(axis).is_periodic()));
+        let periodic = Vec::from_iter(self.periodic_axes());
         let fills = periodic
             .into_iter()
             .map(|axis| (axis, self.deep_ghosts(&inputs, axis)))
