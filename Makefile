@@ -19,6 +19,9 @@ run: system
 	$(if $(GPU),$(if $(TOOLKIT),,@echo "Running on the CPU. There is a GPU, but $(NO_TOOLKIT)."))
 	cargo run --release -p rollwave $(and $(GPU),$(TOOLKIT),--features cuda) -- run "$(CASE)"
 
+# Tests keep out of the user's cache.
+test test-gpu test-readers: export ROLLWAVE_CACHE = $(abspath $(TARGET))/tmp/cache
+
 test: system
 	cargo test --workspace
 

@@ -5,6 +5,7 @@
 //   uniforms(arguments)       the values that are the same at every point
 //   stage(Number<s>, u, p)    the body of each of the STAGES, and EXTENT<s>, the offsets at which it is needed
 //   Held<k>                   each of the HELD values that a tile keeps at hand: a field, or an output of a stage
+//   Wall<k, side>             where value k has a wall: its ghosts, from FIRST to LAST, and the body that makes them
 //
 // A body knows nothing of tiles. It reaches memory through the point `p` that the skeleton hands it.
 
@@ -18,6 +19,9 @@ using u64 = unsigned long long;
 
 struct Index {
   int x, y, z;
+
+  INLINE constexpr int operator[](int axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
+  INLINE constexpr Index with(int axis, int value) const { return {axis == 0 ? value : x, axis == 1 ? value : y, axis == 2 ? value : z}; }
 };
 
 INLINE constexpr Index operator+(Index a, Index b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
@@ -50,14 +54,11 @@ struct Launch {
   int pass;
   void* buffers[BUFFERS + 1];
 
-  // The part of the region that this block's tile covers.
-  INLINE Box tile(Index size) const {
-    const Index corner = tile_corner(size);
-    return {region.nearest(corner), region.nearest(corner + size - Index{1, 1, 1})};
-  }
+  // The part of the region that the tile at `corner` covers.
+  INLINE Box tile(Index size, Index corner) const { return {region.nearest(corner), region.nearest(corner + size - Index{1, 1, 1})}; }
 
-  INLINE Index tile_corner(Index size) const {
-    return first + Index{int(blockIdx.x) * size.x, int(blockIdx.y) * size.y, int(blockIdx.z) * size.z};
+  INLINE Index tile_corner(Index size, Index block = {int(blockIdx.x), int(blockIdx.y), int(blockIdx.z)}) const {
+    return first + Index{block.x * size.x, block.y * size.y, block.z * size.z};
   }
 };
 
@@ -116,6 +117,14 @@ INLINE u64 to_slot(T value) {
   else return reinterpret<u64>(value);
 }
 
+// Hides where a value came from, so that the compiler keeps it and does not work it out again at each use.
+INLINE u32 opaque(u32 value) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+r"(value));
+#endif
+  return value;
+}
+
 INLINE bool is_finite(float value) { return fabs(value) < reinterpret<float>(0x7f800000u); }
 INLINE bool is_finite(double value) { return fabs(value) < reinterpret<double>(0x7ff0000000000000ull); }
 INLINE bool is_finite(u32) { return true; }
@@ -144,6 +153,25 @@ struct GlobalPoint {
   }
 };
 
+// A row across a wall, whose points are reached by their index along the wall's axis.
+template <class Arguments, class Own, class Ghost>
+struct WallPoint : GlobalPoint<Arguments> {
+  Own read;
+  Ghost write;
+
+  template <int INDEX>
+  INLINE auto own() const { return read.template operator()<INDEX>(); }
+
+  template <int INDEX>
+  INLINE void ghost(auto value) const { write.template operator()<INDEX>(value); }
+};
+
+// Applies a wall's condition to the row through `at`. It reads points by `own`, and gives each `ghost`.
+template <class Side, class Arguments, class Own, class Ghost>
+INLINE void fill(const Arguments& arguments, const auto& uniforms, Index at, Own own, Ghost ghost) {
+  Side::fill(uniforms, WallPoint<Arguments, Own, Ghost>{{arguments, Box(Side::ROWS).nearest(at)}, own, ghost});
+}
+
 enum class Fold { Sum, Min, Max };
 
 // How an output of a reduction is folded, and the slot of the scalar that takes it.
@@ -170,18 +198,28 @@ INLINE char* shared_memory() {
 #endif
 
 // Copies an element to shared memory. Where the GPU can, it does so without a register and without waiting.
-template <class T>
+template <bool THROUGH_L1 = true, class T>
 INLINE void start_copy(T* to, const T* from) {
 #if __CUDA_ARCH__ >= 800
   const u32 place = __cvta_generic_to_shared(to);
-  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(place), "l"(from), "n"(sizeof(T)) : "memory");
+  if constexpr (THROUGH_L1) asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(place), "l"(from), "n"(sizeof(T)) : "memory");
+  else asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(place), "l"(from) : "memory");
 #else
   *to = *from;
 #endif
 }
 
+// Makes a group of the thread's copies since the last one.
+INLINE void group_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+// Waits for all the thread's groups of copies but the latest few.
+template <int BUT>
 INLINE void finish_copies() {
 #if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_all;" ::: "memory");
+  asm volatile("cp.async.wait_group %0;" ::"n"(BUT) : "memory");
 #endif
 }

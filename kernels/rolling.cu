@@ -18,6 +18,7 @@
 template <int N>
 struct Result {
   Pack<typename Target<N>::Type> rows[TALL];
+  typename Target<N>::Type* first;
 };
 
 // One of each Part<0> to Part<COUNT - 1>.
@@ -31,7 +32,10 @@ struct WindowOf : Window<K> {};
 
 struct Thread : All<WindowOf, HELD>, All<Result, TARGETS> {
   u32 step;
-  bool all_finite;
+  int slot;  // Where the fields' next plane arrives.
+  Rows whole;   // The rows of the patch that it stores.
+  Rows ragged;  // Those of which only some points are in the tile.
+  u32 faults;
 
   template <int K>
   INLINE Window<K>& window() { return *this; }
@@ -58,7 +62,16 @@ struct PatchPoint : GlobalPoint<Arguments> {
   INLINE void store(typename To::Type value) { thread.result<N>().rows[ROW].cells[X] = value; }
 };
 
-template <int STAGE, Near NEAR>
+// Finishes the newest planes of a stage's values, or for -1, those of the fields.
+template <int STAGE, bool AT_SIDES>
+INLINE void complete(const Place& place, const Uniforms& u, Thread& thread) {
+  if constexpr (AT_SIDES) fill_x_walls<STAGE>(thread, place, u);
+  each<HELD>([&]<int K> INLINED {
+    if constexpr (Held<K>::STAGE == STAGE) thread.window<K>().shuffle();
+  });
+}
+
+template <int STAGE, bool AT_SIDES>
 INLINE void compute(const Place& place, const Uniforms& u, Thread& thread) {
   const bool is_needed = along(place.patch) + LEAD<STAGE> >= along(place.tile.low) + along(Box(EXTENT<STAGE>).low);
   if (!LIGHT && !is_needed) return;
@@ -69,60 +82,81 @@ INLINE void compute(const Place& place, const Uniforms& u, Thread& thread) {
     PatchPoint<STAGE, x, row> point = {{place.arguments, at}, thread};
     stage(Number<STAGE>(), u, point);
   });
-  each<HELD>([&]<int K> INLINED {
-    if constexpr (Held<K>::STAGE == STAGE) complete<K, NEAR>(thread.window<K>(), place, u);
-  });
+  complete<STAGE, AT_SIDES>(place, u, thread);
 }
 
-// Stores the part of the patch that is in the tile, and says whether all of that is finite.
+// Stores the part of the patch that is in the tile, and takes note of any of that which is not finite.
 template <int N>
-INLINE bool store(const Arguments& arguments, const Box& tile, const Result<N>& result, Index patch) {
+INLINE void store(const Place& place, Thread& thread, Result<N>& result) {
   using T = typename Target<N>::Type;
-  T* first = Target<N>::at(arguments, patch);
-  bool all_finite = true;
-  each<TALL>([&]<int ROW> {
-    constexpr Index down = moved(0, ROW, 0);
-    const Pack<T>& pack = result.rows[ROW];
-    T* place = first + Target<N>::distance(down);
-    if (tile.grown({{}, {1 - WIDE, 0, 0}}).contains(patch + down)) {
-      *reinterpret_cast<Pack<T>*>(place) = pack;
-      each<WIDE>([&]<int X> { all_finite &= is_finite(pack.cells[X]); });
-    } else if constexpr (RAGGED) {
-      each<WIDE>([&]<int X> {
-        if (!tile.contains(patch + down + Index{X, 0, 0})) return;
-        place[X] = pack.cells[X];
-        all_finite &= is_finite(pack.cells[X]);
-      });
-    }
+  const u32 whole = thread.whole.in(along(place.patch)), ragged = RAGGED ? thread.ragged.in(along(place.patch)) : 0;
+  const auto row = [&](int number) { return result.first + Target<N>::distance(moved(0, number, 0)); };
+  u32 faults = 0;
+  each<TALL>([&]<int ROW> INLINED {
+    bool is_sound = true;
+    each<WIDE>([&]<int X> { is_sound &= is_finite(result.rows[ROW].cells[X]); });
+    if (!is_sound) faults |= 1 << ROW;
+    if (whole >> ROW & 1) *reinterpret_cast<Pack<T>*>(row(ROW)) = result.rows[ROW];
   });
-  return all_finite;
+  thread.faults |= faults & whole;
+  if (ragged) each<TALL * WIDE>([&]<int I> INLINED {
+    constexpr int x = I % WIDE, number = I / WIDE;
+    if (!(ragged >> number & 1) || place.patch.x + x < place.tile.low.x || place.patch.x + x > place.tile.high.x) return;
+    row(number)[x] = result.rows[number].cells[x];
+    thread.faults |= !is_finite(result.rows[number].cells[x]);
+  });
+  result.first += Target<N>::distance(moved(0, 0, 1));
 }
 
-// Takes some steps. Unrolling them turns the planes' growing older into a mere renaming of registers.
-template <int STEPS, Near NEAR>
-INLINE void advance(Place& place, const Uniforms& u, Thread& thread) {
-  each<STEPS>([&]<int TURN> INLINED {
-    each<HELD>([&]<int K> INLINED {
-      thread.window<K>().template move_on<TURN % AHEAD>(place);
-      if constexpr (Held<K>::STAGE < 0) complete<K, NEAR>(thread.window<K>(), place, u);
-      publish<K, NEAR>(thread.window<K>(), place, u, thread.step);
-    });
-    if constexpr (DEEP) __syncthreads();
+INLINE void fetch(const Place& place, Thread& thread, int steps_ahead, int slot) {
+  each<HELD>([&]<int K> INLINED { thread.window<K>().fetch(along(place.patch) + steps_ahead, slot); });
+  group_copies();
+}
 
-    each<STAGES>([&]<int STAGE> INLINED { compute<STAGE, NEAR>(place, u, thread); });
-    each<TARGETS>([&]<int N> { thread.all_finite &= store(place.arguments, place.tile, thread.result<N>(), place.patch); });
-    place.patch = place.patch + moved(0, 0, 1);
-    thread.step++;
-  });
+template <bool AT_SIDES>
+INLINE void take_a_step(Place& place, const Uniforms& u, Thread& thread) {
+  finish_copies<AHEAD - 1>();
+  each<HELD>([&]<int K> INLINED { thread.window<K>().move_on(thread.slot); });
+  complete<-1, AT_SIDES>(place, u, thread);
+  if constexpr (DEEP) {
+    each<HELD>([&]<int K> INLINED { thread.window<K>().publish(thread.step); });
+    if constexpr (AT_SIDES) publish_y_walls(thread, place, u);
+    __syncthreads();
+  }
+  fetch(place, thread, AHEAD, thread.slot);
+
+  each<STAGES>([&]<int STAGE> INLINED { compute<STAGE, AT_SIDES>(place, u, thread); });
+  each<TARGETS>([&]<int N> { store(place, thread, thread.result<N>()); });
+  place.patch = place.patch + moved(0, 0, 1);
+  thread.slot = thread.slot + 1 == AHEAD ? 0 : thread.slot + 1;
+  thread.step++;
+}
+
+// Unrolling the steps turns the planes' growing older into a mere renaming of registers.
+template <bool AT_SIDES>
+INLINE void roll(Place& place, const Uniforms& u, Thread& thread) {
+#pragma unroll 1
+  while (along(place.patch) <= along(place.tile.high)) {
+#pragma unroll
+    for (int turn = 0; turn < UNROLL; turn++) take_a_step<AT_SIDES>(place, u, thread);
+  }
+}
+
+// Blocks at a wall across x take longest. They go first, so that none is left running alone at the end.
+INLINE Index block() {
+  const int columns = gridDim.x, rows = gridDim.y * gridDim.z, number = blockIdx.x + columns * (blockIdx.y + gridDim.y * blockIdx.z);
+  if (!KE || !HAS_SIDES || columns < 3) return {int(blockIdx.x), int(blockIdx.y), int(blockIdx.z)};
+  const int inner = number - 2 * rows, row = inner < 0 ? number / 2 : inner / (columns - 2);
+  return {inner < 0 ? number % 2 * (columns - 1) : 1 + inner % (columns - 2), row % int(gridDim.y), row / int(gridDim.y)};
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS) run(const __grid_constant__ Arguments arguments) {
   if (!is_due(arguments)) return;
-  Index corner = arguments.tile_corner(TILE);
-  Box tile = arguments.tile(TILE);
+  Index corner = arguments.tile_corner(TILE, block());
+  Box tile = arguments.tile(TILE, corner);
   if constexpr (!DEEP && WARPS > 1) {
     constexpr int strip = TILE.x / WARPS;
-    corner.x += warp() * strip;
+    corner.x += __shfl_sync(~0u, warp(), 0) * strip;  // The compiler then knows that all lanes agree.
     tile.low.x = most(tile.low.x, corner.x);
     tile.high.x = least(tile.high.x, corner.x + strip - 1);
     if (tile.low.x > tile.high.x) return;
@@ -132,26 +166,18 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS) run(const __grid_c
   Place place = {arguments, tile, first, first + moved(lane() * WIDE, warp() * TALL, 0)};
 
   Thread thread = {};
-  thread.all_finite = true;
-  each<AHEAD>([&]<int SLOT> {
-    each<HELD>([&]<int K> { thread.window<K>().template fetch<SLOT>(place, place.patch + moved(0, 0, SLOT)); });
-  });
+  thread.whole = Rows::of(place.patch, tile.grown({{}, {1 - WIDE, 0, 0}}));
+  thread.ragged = Rows::of(place.patch, tile.grown({{1 - WIDE, 0, 0}, {}}));
+  thread.ragged.bits &= ~thread.whole.bits;
+  each<TARGETS>([&]<int N> { thread.result<N>().first = Target<N>::at(arguments, place.patch); });
+  each<HELD>([&]<int K> { thread.window<K>().start(place); });
+  each<AHEAD>([&]<int SLOT> { fetch(place, thread, SLOT, SLOT); });
   const Uniforms u = uniforms(arguments);
 
-  // Most steps of most blocks are far from every wall, and their loop has no trace of one.
-  constexpr Box clear = CLEAR;
-  const Box reached = tile.grown(REACH);
-  const bool at_side = reached.low.x < clear.low.x || reached.high.x > clear.high.x ||
-                       across(reached.low) < across(clear.low) || across(reached.high) > across(clear.high);
-  const int last_clear = least(along(tile.high), along(clear.high) - (UNROLL - 1));
-  while (along(place.patch) <= along(tile.high)) {
-    if (HAS_ENDS && (along(place.patch) < along(clear.low) || along(place.patch) > last_clear)) {
-      if constexpr (HAS_ENDS) advance<AHEAD, Near::Ends>(place, u, thread);
-    } else if (HAS_SIDES && at_side) {
-      if constexpr (HAS_SIDES) do advance<UNROLL, Near::Sides>(place, u, thread); while (along(place.patch) <= last_clear);
-    } else {
-      do advance<UNROLL, Near::Nothing>(place, u, thread); while (along(place.patch) <= last_clear);
-    }
-  }
-  raise_alarm<WATCH>(arguments, thread.all_finite);
+  // Few blocks are at a wall, and the loop of the others has no trace of one.
+  if constexpr ((DEEP && !KS) || !HAS_SIDES) roll<HAS_SIDES>(place, u, thread);
+  else if (is_at_a_wall(place)) roll<true>(place, u, thread);
+  else roll<false>(place, u, thread);
+  finish_copies<0>();
+  raise_alarm<WATCH>(arguments, !thread.faults);
 }

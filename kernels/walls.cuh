@@ -2,95 +2,67 @@
 //
 //   across x     the lanes beyond the wall get theirs by shuffles from the lanes before it
 //   across y     the warp at the wall makes the rows beyond it, straight into shared memory
-//   along        the planes beyond the wall take their turn in the window, like any other
 //
-// Wall<K, SIDE> has the ghosts from FIRST to LAST. Its body reads points by `own` and gives each `ghost`.
+// It never comes to a wall along the roll. Those two ends are left to `overlapped.cu`.
 
-template <class Own, class Ghost>
-struct WallPoint : GlobalPoint<Arguments> {
-  Own read;
-  Ghost write;
+// Whether the warp's lanes go beyond the low or the high end of a row.
+template <int END>
+INLINE bool is_at_x_wall(const Place& place) {
+  return END == 0 ? place.first.x < Box(CLEAR).low.x : place.first.x + 32 * WIDE - 1 > Box(CLEAR).high.x;
+}
 
-  template <int INDEX>
-  INLINE auto own() const { return read.template operator()<INDEX>(); }
-
-  template <int INDEX>
-  INLINE void ghost(auto value) const { write.template operator()<INDEX>(value); }
-};
-
-template <class Side, class Own, class Ghost>
-INLINE void fill(const Place& place, const Uniforms& u, Index at, Own own, Ghost ghost) {
-  Side::fill(u, WallPoint<Own, Ghost>{{place.arguments, Box(Side::ROWS).nearest(at)}, own, ghost});
+INLINE bool is_at_a_wall(const Place& place) {
+  const bool is_at_y_wall = DEEP && (place.first.y <= Box(CLEAR).low.y || place.first.y + WARPS * TALL > Box(CLEAR).high.y);
+  return is_at_x_wall<0>(place) || is_at_x_wall<1>(place) || is_at_y_wall;
 }
 
 template <int K, class Side>
 INLINE void fill_across_x(Window<K>& window, const Place& place, const Uniforms& u) {
-  const int strip = place.first.x;
-  if (Side::FIRST >= strip + 32 * WIDE || Side::LAST < strip) return;
-  each<TALL>([&]<int ROW> {
-    const auto own = [&]<int X> { return __shfl_sync(~0u, window.cell(0, ROW, X % WIDE), (X - strip) / WIDE); };
-    fill<Side>(place, u, place.patch + moved(0, ROW, Held<K>::LEAD), own, [&]<int X>(auto value) {
+  constexpr int age = Held<K>::FILL_AGE;
+  each<TALL>([&]<int ROW> INLINED {
+    const auto own = [&]<int X> { return __shfl_sync(~0u, window.cell(age, ROW, X % WIDE), (X - place.first.x) / WIDE); };
+    fill<Side>(place.arguments, u, place.patch + moved(0, ROW, Held<K>::LEAD - age), own, [&]<int X>(auto value) {
       constexpr int within = (X % WIDE + WIDE) % WIDE;
-      if (place.patch.x + within == X) window.cell(0, ROW, within) = value;
+      if (place.patch.x + within == X) window.cell(age, ROW, within) = value;
     });
   });
 }
 
-// The ghosts before the first plane are all made when the last that they need comes in. Each of those after the last
-// plane is made in its own turn.
-template <int K, class Side>
-INLINE void fill_along(Window<K>& window, const Place& place, const Uniforms& u) {
-  constexpr bool low = Side::FIRST < 0;
-  each<low ? 1 : Side::LAST - Side::FIRST + 1>([&]<int N> INLINED {
-    constexpr int newest = low ? Side::LAST_INSIDE : Side::FIRST + N;
-    if (along(place.patch) + Held<K>::LEAD != newest) return;
-    each<TALL * WIDE>([&]<int I> {
-      const auto own = [&]<int PLANE> { return window.cell(newest - PLANE, I / WIDE, I % WIDE); };
-      fill<Side>(place, u, place.patch + moved(I % WIDE, I / WIDE, 0), own, [&]<int PLANE>(auto value) {
-        if constexpr (low || PLANE == newest) window.cell(newest - PLANE, I / WIDE, I % WIDE) = value;
-      });
+// Makes the ghosts across x that can be made once STAGE is done, or for -1, as a step starts. Most can wait for the next
+// step, so that one branch serves every level.
+template <int STAGE>
+INLINE void fill_x_walls(auto& thread, const Place& place, const Uniforms& u) {
+  each<2>([&]<int END> INLINED {
+    if (!is_at_x_wall<END>(place)) return;
+    each<HELD>([&]<int K> INLINED {
+      if constexpr (Wall<K, END>::EXISTS && (Held<K>::FILL_AGE > 0 ? -1 : Held<K>::STAGE) == STAGE)
+        fill_across_x<K, Wall<K, END>>(thread.template window<K>(), place, u);
     });
   });
 }
 
-template <int K, class Side>
+template <int K, class Side, int FIRST_ROW>
 INLINE void publish_across_y(Window<K>& window, const Place& place, const Uniforms& u, u32 step) {
-  constexpr int first_row = Side::FIRST < 0 ? 0 : Side::FIRST - TALL, age = Held<K>::PUBLISH_AGE;
-  if (place.patch.y != first_row) return;
+  constexpr int age = Held<K>::PUBLISH_AGE;
   Pack<typename Held<K>::Type> rows[Side::LAST - Side::FIRST + 1];
-  each<WIDE>([&]<int X> {
-    const auto own = [&]<int Y> { return window.cell(age, Y - first_row, X); };
+  each<WIDE>([&]<int X> INLINED {
+    const auto own = [&]<int Y> { return window.cell(age, Y - FIRST_ROW, X); };
     const Index at = place.patch + moved(X, 0, Held<K>::LEAD - age);
-    fill<Side>(place, u, at, own, [&]<int Y>(auto value) { rows[Y - Side::FIRST].cells[X] = value; });
+    fill<Side>(place.arguments, u, at, own, [&]<int Y>(auto value) { rows[Y - Side::FIRST].cells[X] = value; });
   });
   each<Side::LAST - Side::FIRST + 1>([&]<int N> {
-    constexpr int row = Side::FIRST + N - first_row;
-    if constexpr (row >= -Held<K>::BELOW && row < TALL + Held<K>::ABOVE) window.published(step, 0, row) = rows[N];
+    constexpr int row = Side::FIRST + N - FIRST_ROW;
+    if constexpr (row >= -Held<K>::BELOW && row < TALL + Held<K>::ABOVE) window.template published<0, row>(step) = rows[N];
   });
 }
 
-// Calls `body<Side>()` for the walls of held value K across an axis.
-template <int K, int AXIS>
-INLINE void each_wall(auto body) {
+INLINE void publish_y_walls(auto& thread, const Place& place, const Uniforms& u) {
   each<2>([&]<int END> INLINED {
-    if constexpr (Wall<K, 2 * AXIS + END>::EXISTS) body.template operator()<Wall<K, 2 * AXIS + END>>();
+    constexpr int first_row = END == 0 ? 0 : Box(CLEAR).high.y + 1 - TALL;
+    if (place.patch.y != first_row) return;
+    each<HELD>([&]<int K> INLINED {
+      if constexpr (Wall<K, 2 + END>::EXISTS && Held<K>::SLOTS > 0)
+        publish_across_y<K, Wall<K, 2 + END>, first_row>(thread.template window<K>(), place, u, thread.step);
+    });
   });
-}
-
-// The walls that a step may meet: none, those beside the roll, or those at its ends as well.
-enum class Near { Nothing, Sides, Ends };
-
-// Finishes the newest plane of held value K.
-template <int K, Near NEAR>
-INLINE void complete(Window<K>& window, const Place& place, const Uniforms& u) {
-  if constexpr (NEAR >= Near::Sides) each_wall<K, 0>([&]<class Side> INLINED { fill_across_x<K, Side>(window, place, u); });
-  if constexpr (NEAR == Near::Ends) each_wall<K, DEEP ? 2 : 1>([&]<class Side> INLINED { fill_along<K, Side>(window, place, u); });
-  window.shuffle();
-}
-
-template <int K, Near NEAR>
-INLINE void publish(Window<K>& window, const Place& place, const Uniforms& u, u32 step) {
-  window.publish(step);
-  if constexpr (NEAR >= Near::Sides && DEEP && Held<K>::SLOTS > 0)
-    each_wall<K, 1>([&]<class Side> INLINED { publish_across_y<K, Side>(window, place, u, step); });
 }

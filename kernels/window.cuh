@@ -1,9 +1,9 @@
 // The registers of a rolling kernel. `rolling.cu` has the picture.
 
-// Adjacent elements that move in one instruction.
-template <class T>
-struct alignas(sizeof(T) * WIDE < 16 ? sizeof(T) * WIDE : 16) Pack {
-  T cells[WIDE];
+// Adjacent elements, of which up to 16 bytes move in one instruction.
+template <class T, int COUNT = WIDE>
+struct alignas(least(sizeof(T) * (COUNT & -COUNT), 16)) Pack {
+  T cells[COUNT];
 };
 
 INLINE constexpr int along(Index index) { return DEEP ? index.z : index.y; }
@@ -21,49 +21,77 @@ struct Place {
   Index patch;  // The first point of this thread's, in the plane of the result.
 };
 
+// Which rows of a thread's patch are in a box. Only the plane changes as it rolls, so a step tests that alone.
+struct Rows {
+  u32 bits;
+  int low, high;
+
+  static INLINE Rows of(Index patch, Box box) {
+    u32 bits = 0;
+    each<TALL>([&]<int ROW> { bits |= box.contains((patch + moved(0, ROW, 0)).with(DEEP ? 2 : 1, along(box.low))) << ROW; });
+    return {opaque(bits), along(box.low), along(box.high)};
+  }
+
+  INLINE u32 in(int plane) const { return plane >= low && plane <= high ? bits : 0; }
+};
+
 // A thread's part of one held value.
 template <int K, class Value = Held<K>, class T = typename Value::Type>
 struct Window {
   static constexpr int SPAN = Value::LEFT + WIDE + Value::RIGHT;
+  static constexpr int PART = alignof(Pack<T>) / sizeof(T), PARTS = WIDE / PART;
   T cells[Value::DEPTH][TALL][SPAN];  // By age. The margins come from other lanes.
-  Pack<T> ahead[AHEAD][TALL];         // Loads that are under way.
+  const T* next;                      // Of a field: its next plane to fetch, and which rows of that exist and are needed.
+  Rows loaded;
 
   INLINE T& cell(int age, int row, int x) { return cells[age][row][Value::LEFT + x]; }
 
-  // If this is a field, starts to load what it will need when the result is at `patch`.
-  template <int SLOT>
-  INLINE void fetch(const Place& place, Index patch) {
+  // A field's next planes arrive in shared memory, where they take no registers. Each thread has slots of its own.
+  static INLINE Pack<T, PART>& arriving(int slot, int row, int part) {
+    auto* own = reinterpret_cast<Pack<T, PART>*>(shared_memory() + Value::ARRIVING_AT) + (slot * TALL * PARTS * THREADS + threadIdx.x);
+    return own[(row * PARTS + part) * THREADS];
+  }
+
+  INLINE void start(const Place& place) {
     if constexpr (Value::STAGE < 0) {
       // Ghosts may be made from further away than the stages read.
       constexpr int slack = HAS_SIDES ? 8 : 0;
-      const Index at = patch + moved(0, 0, Value::LEAD);
+      const Index at = place.patch + moved(0, 0, Value::LEAD);
       const Box needed = place.tile.grown(Value::EXTENT).grown({moved(-slack, -slack, 0), moved(slack, slack, 0)});
-      const Box packs = Box{Box(Value::LOADED).nearest(needed.low), Box(Value::LOADED).nearest(needed.high)}.grown({{1 - WIDE, 0, 0}, {}});
-      const int wrap = at.x < 0 ? Value::WRAP : at.x >= Value::WRAP ? -Value::WRAP : 0;
-      const T* first = Value::From::at(place.arguments, at + Index{wrap, 0, 0});
-      each<TALL>([&]<int ROW> {
-        constexpr Index down = moved(0, ROW, 0);
-        if (packs.contains(at + down)) ahead[SLOT][ROW] = *reinterpret_cast<const Pack<T>*>(first + Value::From::distance(down));
-      });
+      loaded = Rows::of(at, Box{Box(Value::LOADED).nearest(needed.low), Box(Value::LOADED).nearest(needed.high)}.grown({{1 - WIDE, 0, 0}, {}}));
+      next = Value::From::at(place.arguments, at + Index{at.x < 0 ? Value::WRAP : at.x >= Value::WRAP ? -Value::WRAP : 0, 0, 0});
     }
   }
 
-  // Makes every plane a step older. A field takes in its next one and starts on another.
-  template <int SLOT>
-  INLINE void move_on(const Place& place) {
-    each<Value::DEPTH - 1>([&]<int N> {
+  // If this is a field, starts to load what it will need when the result is in `plane`.
+  INLINE void fetch(int plane, int slot) {
+    if constexpr (Value::STAGE < 0) {
+      const u32 rows = loaded.in(plane + Value::LEAD);
+      each<TALL>([&]<int ROW> INLINED {
+        const auto* parts = reinterpret_cast<const Pack<T, PART>*>(next + Value::From::distance(moved(0, ROW, 0)));
+        if (rows >> ROW & 1) each<PARTS>([&]<int N> { start_copy<KC == 0 ? sizeof(Pack<T>) != 16 : KC == 1 || alignof(Pack<T>) < 16>(&arriving(slot, ROW, N), parts + N); });
+      });
+      next += Value::From::distance(moved(0, 0, 1));
+    }
+  }
+
+  // Makes every plane a step older. A field takes in its next one.
+  INLINE void move_on(int slot) {
+    each<Value::DEPTH - 1>([&]<int N> INLINED {
       constexpr int age = Value::DEPTH - 1 - N;
       each<TALL * SPAN>([&]<int I> { cells[age][I / SPAN][I % SPAN] = cells[age - 1][I / SPAN][I % SPAN]; });
     });
     if constexpr (Value::STAGE < 0) {
-      each<TALL * WIDE>([&]<int I> { cells[0][I / WIDE][Value::LEFT + I % WIDE] = ahead[SLOT][I / WIDE].cells[I % WIDE]; });
-      fetch<SLOT>(place, place.patch + moved(0, 0, AHEAD));
+      each<TALL * PARTS>([&]<int I> INLINED {
+        const Pack<T, PART> part = arriving(slot, I / PARTS, I % PARTS);
+        each<PART>([&]<int X> { cell(0, I / PARTS, I % PARTS * PART + X) = part.cells[X]; });
+      });
     }
   }
 
   // Fills the margins of the youngest plane that is read along x. They stay with it as it ages.
   INLINE void shuffle() {
-    each<TALL>([&]<int ROW> {
+    each<TALL>([&]<int ROW> INLINED {
       T* own = &cells[Value::SHUFFLE_AGE][ROW][Value::LEFT];
       each<Value::LEFT>([&]<int N> {
         constexpr int x = -1 - N, lanes = (WIDE - 1 - x) / WIDE;
@@ -76,21 +104,25 @@ struct Window {
     });
   }
 
-  // The pack at an offset from the thread's first, in the ring of planes in shared memory.
-  static INLINE Pack<T>& published(u32 step, int packs, int rows) {
+  // The pack at an offset from the thread's first, in the ring of planes in shared memory. Those have only the rows at
+  // the edges of each patch.
+  template <int PACKS, int ROW>
+  static INLINE Pack<T>& published(u32 step) {
     constexpr int left = (Value::LEFT + WIDE - 1) / WIDE, width = left + 32 + (Value::RIGHT + WIDE - 1) / WIDE;
-    constexpr int height = Value::BELOW + WARPS * TALL + Value::ABOVE;
-    const int row = step % Value::SLOTS * height + Value::BELOW + warp() * TALL + rows;
-    return reinterpret_cast<Pack<T>*>(shared_memory() + Value::SHARED_AT)[row * width + left + lane() + packs];
+    constexpr int edges = least(TALL, Value::BELOW + Value::ABOVE), height = Value::BELOW + WARPS * edges + Value::ABOVE;
+    constexpr int warps = (ROW + 64 * TALL) / TALL - 64, own = ROW - warps * TALL;
+    constexpr int row = Value::BELOW + warps * edges + (own < Value::ABOVE ? own : own - (TALL - edges));
+    auto* first = reinterpret_cast<Pack<T>*>(shared_memory() + Value::SHARED_AT) + ((step % Value::SLOTS * height + warp() * edges) * width + lane());
+    return first[row * width + left + PACKS];
   }
 
   // Shows the other warps the rows that they read.
   INLINE void publish(u32 step) {
-    each<TALL>([&]<int ROW> {
+    each<TALL>([&]<int ROW> INLINED {
       if constexpr (ROW < Value::ABOVE || ROW >= TALL - Value::BELOW) {
         Pack<T> pack;
         each<WIDE>([&]<int X> { pack.cells[X] = cells[Value::PUBLISH_AGE][ROW][Value::LEFT + X]; });
-        published(step, 0, ROW) = pack;
+        published<0, ROW>(step) = pack;
       }
     });
   }
@@ -101,7 +133,7 @@ struct Window {
       return cells[AGE][ROW][Value::LEFT + X];
     } else {
       constexpr int packs = (X + 32 * WIDE) / WIDE - 32;
-      const Pack<T> pack = published(step + Value::SLOTS - (AGE - Value::PUBLISH_AGE), packs, ROW);
+      const Pack<T> pack = published<packs, ROW>(step + Value::SLOTS - (AGE - Value::PUBLISH_AGE));
       return pack.cells[X - packs * WIDE];
     }
   }

@@ -3,18 +3,19 @@
 import argparse
 import importlib
 import importlib.util
+import math
 import multiprocessing
 import shutil
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
-from statistics import geometric_mean
 
 from work import STAGES, Rollwave, Work, all_work, window
 
-PEER_STEPS, PEER_REPEATS = 20, 3
+PEER_STEPS, REPEATS = 20, 3
 CHECK_STEPS = 2
 CHECK_CELLS = {2: (41, 37), 3: (23, 21, 19)}
 TOLERANCE = {64: 1e-10, 32: 1e-5}  # Devito rounds its weights to nine digits.
@@ -27,7 +28,7 @@ def speeds(peer: str, work: Work, rollwave: Rollwave) -> Iterator[float]:
     """Gcell/s of each of the peer's forms, at its best repeat."""
     for form in importlib.import_module(f"peer_{peer}").forms(work, rollwave.device, PEER_STEPS, None):
         form.advance()  # Compiles and warms up.
-        yield work.gcells_per_second(PEER_STEPS, min(form.advance() for _ in range(PEER_REPEATS)))
+        yield work.gcells_per_second(PEER_STEPS, min(form.advance() for _ in range(REPEATS)))
 
 
 def differences(peer: str, work: Work, rollwave: Rollwave) -> Iterator[float]:
@@ -71,24 +72,34 @@ def header(*cells: str) -> None:
     row(*["---"] * len(cells))
 
 
+def figure(speed: float | None) -> str:
+    return "" if speed is None else f"{speed:.0f}" if speed >= 100 else f"{speed:#.3g}"
+
+
 def compare(peers: list[str], works: list[Work], rollwave: Rollwave, steps: int) -> None:
-    figures = run_peers(speeds, peers, works, rollwave)
-    for heat_rows in True, False:
-        ratios: list[float] = []
-        for work in works:
-            theirs = [speed[work] for speed in figures.values() if work in speed]
-            if work.is_heat_row != heat_rows or not theirs:
-                continue
-            if not ratios:
-                header("Work, in Gcell/s", "Cells", *peers, "Rollwave", "Strategy", "Ratio to the best peer")
-            summary = rollwave.run(work, steps)
-            ours = 1 / summary["ns_per_cell_step"]
-            ratios.append(ours / max(theirs))
-            columns = [f"{speed[work]:.4g}" if work in speed else "" for speed in figures.values()]
+    # A shared CPU's speed drifts, so there the peers run right before each work. On a GPU they are slow to start.
+    gpu = rollwave.device == "gpu"
+    figures = run_peers(speeds, peers, works, rollwave) if gpu else {}
+    benches = {}
+    for _, group in groupby(works, lambda work: work.is_heat_row):
+        header("Work, in Gcell/s", "Cells", *peers, "Rollwave, untuned", "Rollwave", "Ratio to the best peer")
+        ratios = []
+        for work in group:
+            rollwave.forget_tuning()
+            untuned = rollwave.run(work, steps)
+            benches[work] = rollwave.bench(work, steps)
+            figures = figures if gpu else run_peers(speeds, peers, [work], rollwave)
+            theirs = [figures[peer].get(work) for peer in peers]
+            ours = max(rollwave.run(work, steps) for _ in range(1 if gpu else REPEATS))
+            ratios.append(ours / max(filter(None, theirs), default=math.nan))
             cells = " x ".join(map(str, work.cells))
-            row(work.name, cells, *columns, f"{ours:.4g}", summary["strategy"], f"{ratios[-1]:.2f}")
-        if ratios:
-            row("Geometric mean", *[""] * (len(peers) + 3), f"{geometric_mean(ratios):.2f}")
+            row(work.name, cells, *map(figure, [*theirs, untuned, ours]), f"{ratios[-1]:.2f}")
+        row("Geometric mean", *[""] * (len(peers) + 3), f"{math.prod(ratios) ** (1 / len(ratios)):.2f}")
+
+    names = list(dict.fromkeys(name for rates in benches.values() for name in rates))
+    header("`rollwave bench`, in Gcell/s", *names)
+    for work, rates in benches.items():
+        row(work.name, *(figure(rates.get(name)) for name in names))
 
 
 def check(peers: list[str], works: list[Work], rollwave: Rollwave) -> None:
@@ -108,18 +119,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     option = parser.add_argument
     option("device", choices=["gpu", "cpu"], help="where Rollwave and the peers run")
-    option("--peers", nargs="+", choices=["jax", "torch", "devito"], help="default: jax torch (gpu), devito (cpu)")
+    option("--peers", nargs="*", choices=["jax", "torch", "devito"], help="default: jax torch (gpu), devito (cpu)")
     option("--rollwave", default="target/release/rollwave", help="the command (default: %(default)s)")
     option("--only", default="", metavar="TEXT", help="take only the work whose name contains this")
     option("--scale", type=float, default=1.0, help="multiply the cells along each axis by this")
-    option("--steps", type=int, help="Rollwave's steps (default: 1000 on the gpu, 100 on the cpu)")
+    option("--steps", type=int, help="Rollwave's steps (default: 2400 on the gpu, 120 on the cpu)")
     option("--out", type=Path, default="out/peers", help="for Rollwave's cases and results (default: %(default)s)")
     option("--check", action="store_true", help="compare the results on tiny grids, and time nothing")
     args = parser.parse_args()
 
     gpu = args.device == "gpu"
-    peers = list(dict.fromkeys(args.peers or (["jax", "torch"] if gpu else ["devito"])))
-    steps = (1000 if gpu else 100) if args.steps is None else args.steps
+    peers = list(dict.fromkeys((["jax", "torch"] if gpu else ["devito"]) if args.peers is None else args.peers))
+    steps = (2400 if gpu else 120) if args.steps is None else args.steps
     if not (args.scale > 0 and steps > 0):
         parser.error("--scale and --steps must be positive")
     if gpu and "devito" in peers:

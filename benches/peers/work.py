@@ -2,6 +2,8 @@
 
 import json
 import math
+import os
+import shutil
 import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -174,19 +176,31 @@ class Rollwave:
     def folder(self, work: Work) -> Path:
         return self.out / work.name.replace(" ", "-")
 
-    def run(self, work: Work, steps: int, snapshots: bool = False) -> dict[str, Any]:
-        """Runs the work and returns its summary."""
-        folder = self.folder(work)
-        folder.mkdir(parents=True, exist_ok=True)
-        path = folder / "case.toml"
-        path.write_text(case(work, steps, snapshots))
-        backend = "cuda" if self.device == "gpu" else "cpu"
-        command = [self.binary, "run", str(path), "--backend", backend, "--out", str(folder), "--overwrite"]
-        done = subprocess.run(command, capture_output=True, text=True)
+    def call(self, verb: str, work: Work, text: str, *options: str) -> str:
+        """Calls the command on a case, with a cache that only this script uses, and returns what it prints."""
+        path = self.folder(work) / "case.toml"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        command = [self.binary, verb, str(path), "--backend", "cuda" if self.device == "gpu" else "cpu", *options]
+        environment = {**os.environ, "ROLLWAVE_CACHE": str(self.out / "cache")}
+        done = subprocess.run(command, capture_output=True, text=True, env=environment)
         if done.returncode:
             raise SystemExit(f"rollwave ended with status {done.returncode} on {work.name}:\n{done.stderr}")
-        summary: dict[str, Any] = json.loads((folder / "summary.json").read_text())
-        return summary
+        return done.stdout
+
+    def forget_tuning(self) -> None:
+        shutil.rmtree(self.out / "cache" / "tuning", ignore_errors=True)
+
+    def run(self, work: Work, steps: int, snapshots: bool = False) -> float:
+        """Gcell/s of a run with default settings."""
+        self.call("run", work, case(work, steps, snapshots), "--out", str(self.folder(work)), "--overwrite")
+        return 1 / float(json.loads((self.folder(work) / "summary.json").read_text())["ns_per_cell_step"])
+
+    def bench(self, work: Work, steps: int) -> dict[str, float]:
+        """Fills the tuning cache, and gives Gcell/s for each row of `rollwave bench`."""
+        chart = str(self.folder(work) / "chart.svg")
+        report = json.loads(self.call("bench", work, case(work, steps, False), "--json", "--chart", chart))
+        return {row["name"]: row["gcell_per_s"] for row in report["rows"]}
 
     def snapshot(self, work: Work, number: int) -> Fields:
         import h5py

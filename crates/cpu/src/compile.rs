@@ -41,6 +41,7 @@ impl Compilation {
         };
         let (width, along) = (kernel.region.size()[Axis::X], walk.along);
         let aligned = kernel.region.start[Axis::X] % ALIGNMENT as i64 == 0
+            && layouts.iter().all(Layout::is_aligned)
             && (walk.tile[Axis::X] == width || walk.tile[Axis::X].is_multiple_of(ALIGNMENT));
 
         let wall = |wall: &Wall| {

@@ -11,6 +11,7 @@
 //! ```
 
 mod compile;
+mod cost;
 mod jam;
 mod job;
 mod rows;
@@ -20,8 +21,10 @@ mod uniforms;
 mod x86;
 
 use rayon::prelude::*;
-use rollwave_stencil::plan::{self, Draft, Finisher, Kernel};
-use rollwave_stencil::{Backend, Batch, Error, HostMemory, Memory, Plan, Result, Routine, Storage, Strategy, Tiling};
+use rollwave_stencil::plan::{self, Draft, Finished, Finisher};
+use rollwave_stencil::{
+    Backend, Batch, Error, Estimate, HostMemory, Memory, Plan, Result, Routine, Storage, Strategy, Tiling,
+};
 pub use x86::Vectors;
 
 use crate::job::Job;
@@ -33,7 +36,7 @@ pub struct Cpu {
     cache: usize,
     tiling: Tiling,
     memory: HostMemory,
-    kernels: Vec<(Kernel, Walk)>,
+    kernels: Vec<Finished<Walk>>,
     jobs: Vec<Job>,
 }
 
@@ -67,26 +70,20 @@ impl Cpu {
     }
 }
 
-impl Cpu {
-    fn finish(&self, draft: &Draft) -> (Kernel, Walk) {
-        let kernel = draft.sharing(if self.tiling.strategy == Strategy::Direct { 0 } else { draft.worth_sharing() });
-        let walk = Walk::new(&kernel, self.tiling, draft.precision(), self.cache);
-        (kernel, walk)
-    }
-}
-
 impl Finisher for Cpu {
-    fn accepts(&self, draft: &Draft) -> bool {
-        let (kernel, walk) = self.finish(draft);
-        match kernel.fill {
-            Some(_) => walk.strategy == Strategy::Rolling && walk.tile[0] == kernel.region.size()[0],
-            None => walk.is_worth_blocking(&kernel, self.tiling),
-        }
-    }
+    type Shape = Walk;
 
-    fn keep(&mut self, draft: &Draft) -> usize {
-        self.kernels.push(self.finish(draft));
-        self.kernels.len() - 1
+    fn finish(&self, draft: &Draft, tiling: Tiling) -> Option<Finished<Walk>> {
+        let kernel = draft.sharing(if tiling.strategy == Strategy::Direct { 0 } else { draft.worth_sharing() });
+        let walk = Walk::new(&kernel, draft, tiling, self.cache);
+        let has_whole_rows = walk.strategy == Strategy::Rolling && walk.tile[0] == kernel.region.size()[0];
+        let (seconds, seconds_to_compile) = (cost::seconds(&kernel, &walk, self.vectors), cost::compiling(&kernel));
+        (kernel.fill.is_none() || has_whole_rows).then_some(Finished {
+            kernel,
+            shape: walk,
+            seconds,
+            seconds_to_compile,
+        })
     }
 }
 
@@ -100,8 +97,8 @@ impl Backend for Cpu {
         format!("{threads} thread{} with {}", if threads == 1 { "" } else { "s" }, self.vectors)
     }
 
-    fn strategy(&self) -> Strategy {
-        self.tiling.strategy.taken_by(self.kernels.iter().map(|(kernel, _)| kernel))
+    fn tiling(&self) -> Tiling {
+        self.tiling
     }
 
     fn set_tiling(&mut self, tiling: Tiling) {
@@ -112,29 +109,25 @@ impl Backend for Cpu {
         &mut self.memory
     }
 
-    fn plan(&mut self, routine: Routine, storage: &mut Storage) -> Result<Plan> {
-        plan::plan(routine, storage, self)
+    fn plan(&mut self, routine: Routine, tiling: Tiling, storage: &mut Storage) -> Result<Plan> {
+        let (plan, kernels) = plan::plan(routine, tiling, storage, (self, self.kernels.len()))?;
+        self.kernels.extend(kernels);
+        Ok(plan)
     }
 
-    fn blocks_in_time(&self) -> bool {
-        self.tiling.strategy == Strategy::Temporal
-    }
-
-    fn is_one_pass(&self, routine: Routine, storage: &Storage) -> Result<bool> {
-        plan::is_one_pass(routine, storage, self)
+    fn estimate(&self, routine: Routine, tiling: Tiling, storage: &mut Storage) -> Result<Option<Estimate>> {
+        plan::estimate(routine, tiling, storage, self).map(Some)
     }
 
     fn describe(&self, kernel: usize) -> String {
-        match &self.kernels[kernel] {
-            (kernel, walk) if kernel.is_stencil() => format!("{kernel}; {walk}"),
-            (kernel, _) => kernel.to_string(),
-        }
+        self.kernels[kernel].to_string()
     }
 
     fn compile(&mut self, first: usize, storage: &Storage) -> Result<()> {
         self.jobs.truncate(first);
-        let jobs =
-            self.kernels[first..].par_iter().map(|(kernel, walk)| Job::new(kernel, *walk, storage, self.vectors));
+        let jobs = self.kernels[first..]
+            .par_iter()
+            .map(|Finished { kernel, shape, .. }| Job::new(kernel, *shape, storage, self.vectors));
         self.jobs.extend(jobs.collect::<Result<Vec<_>>>()?);
         Ok(())
     }
@@ -144,7 +137,7 @@ impl Backend for Cpu {
         let parallel = batch.launches.iter().any(|launch| jobs[launch.kernel].is_parallel());
         let mut run = || {
             for launch in &batch.launches {
-                jobs[launch.kernel].run(&kernels[launch.kernel].0, memory, batch.scalars, &launch.buffers);
+                jobs[launch.kernel].run(&kernels[launch.kernel].kernel, memory, batch.scalars, &launch.buffers);
             }
         };
         // From within the pool, handing out tiles wakes no sleeping thread.

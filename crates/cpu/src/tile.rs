@@ -12,9 +12,9 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use rollwave_expr::{Field, Precision};
+use rollwave_expr::Field;
 use rollwave_grid::{ALIGNMENT, Axis};
-use rollwave_stencil::plan::Kernel;
+use rollwave_stencil::plan::{Draft, Kernel};
 use rollwave_stencil::{Strategy, Tiling};
 
 /// What a tile keeps at hand should fit in this much cache.
@@ -30,8 +30,8 @@ const JAM: [usize; 3] = [1, 6, 2];
 const JAM_IN_A_PASS: [usize; 3] = [1, 4, 2];
 /// The cache for a pass, by that axis too. Its halos are so wide that small tiles cost more than a slower cache.
 const CACHE_FOR_A_PASS: [usize; 3] = [CACHE, 2 * CACHE, 4 * CACHE];
-/// The most levels of a pass and the widest halo, in two dimensions and in three.
-const DEEPEST: [(usize, usize); 2] = [(8, 8), (4, 4)];
+/// The share of those caches that each guess takes.
+const GUESSES: [f64; 4] = [1.0, 0.25, 0.5, 2.0];
 /// Tasks for each thread, so that one that is held up does not hold up the rest.
 const TASKS_PER_THREAD: usize = 4;
 
@@ -52,23 +52,23 @@ pub struct Walk {
 
 impl Walk {
     /// `cache` is the size of the last level.
-    pub fn new(kernel: &Kernel, tiling: Tiling, precision: Precision, cache: usize) -> Walk {
+    pub fn new(kernel: &Kernel, draft: &Draft, tiling: Tiling, cache: usize) -> Walk {
         let along = if kernel.axes().contains(Axis::Z) { Axis::Z } else { Axis::Y };
         let strategy = match tiling.strategy {
-            _ if !kernel.is_stencil() && kernel.levels == 1 => Strategy::Direct,
+            _ if !kernel.is_stencil() && !draft.is_pass() => Strategy::Direct,
             Strategy::Auto | Strategy::Temporal => Strategy::Rolling,
             strategy => strategy,
         };
-        let (size, steps) = (kernel.region.size(), kernel.stages.iter().map(|stage| stage.code.len()).sum::<usize>());
+        let (size, steps) = (kernel.region.size(), kernel.steps());
 
-        let size_of = |field: &Field| field.value_type().resolve(precision).bytes();
+        let size_of = |field: &Field| field.value_type().resolve(draft.precision()).bytes();
         let is_large = |field: &&Field| field.points().len() >= kernel.region.len();
         let footprint = kernel.region.len().saturating_mul(kernel.fields.iter().filter(is_large).map(size_of).sum());
         let is_far = footprint > cache;
         let is_light = strategy == Strategy::Rolling && steps < LIGHT * kernel.levels && kernel.axes().contains(along);
-        let jam = match kernel.levels {
-            1 if is_light && is_far && kernel.stages.len() == 1 => JAM[along],
-            2.. if is_light => JAM_IN_A_PASS[along],
+        let jam = match kernel.stages.len() {
+            _ if is_light && draft.is_pass() => JAM_IN_A_PASS[along],
+            1 if is_light && is_far => JAM[along],
             _ => 1,
         };
 
@@ -82,7 +82,11 @@ impl Walk {
             Some(given) => walk.tile = Axis::ALL.map(|axis| given[axis].clamp(1, size[axis])),
             None => {
                 // A level's ring is only as deep as its own stencil.
-                walk.fit_in_cache(kernel, kept.sum::<usize>().div_ceil(kernel.levels));
+                walk.fit_in_cache(
+                    kernel,
+                    kept.sum::<usize>().div_ceil(kernel.levels),
+                    GUESSES[tiling.guess % GUESSES.len()],
+                );
                 // Each row of a ghost fill across x is a cache miss of its own.
                 walk.share_among_threads(kernel, if size[Axis::X] == 1 { 16 * steps } else { steps });
             }
@@ -93,13 +97,8 @@ impl Walk {
         walk
     }
 
-    /// Whether a kernel of several levels is better than its parts.
-    pub fn is_worth_blocking(&self, kernel: &Kernel, tiling: Tiling) -> bool {
-        tiling.allows_pass(kernel, DEEPEST[usize::from(self.along == Axis::Z)])
-    }
-
-    /// Cuts the tile until what it keeps at hand fits, at so many `bytes` a point.
-    fn fit_in_cache(&mut self, kernel: &Kernel, bytes: usize) {
+    /// Cuts the tile until what it keeps at hand fits, at so many `bytes` a point, in a `share` of the cache.
+    fn fit_in_cache(&mut self, kernel: &Kernel, bytes: usize, share: f64) {
         let (Walk { strategy, along, jam, .. }, reach) = (*self, kernel.reach().size());
         let rolls = |axis: Axis| strategy == Strategy::Rolling && axis == along;
         let held = |tile: [usize; 3]| {
@@ -108,7 +107,7 @@ impl Walk {
         };
         self.tile[Axis::X] = self.tile[Axis::X].min(WIDEST);
         let cache = if kernel.levels > 1 { CACHE_FOR_A_PASS[along] } else { CACHE };
-        while strategy != Strategy::Direct && held(self.tile) > cache {
+        while strategy != Strategy::Direct && held(self.tile) as f64 > share * cache as f64 {
             let Some(axis) = cheapest_cut(Axis::ALL.into_iter().filter(|&axis| !rolls(axis)), self.tile, reach) else {
                 break;
             };

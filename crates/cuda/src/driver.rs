@@ -9,7 +9,13 @@ pub trait Driver: Memory {
 
     /// What kernels are shaped to. By default, those of an H100.
     fn limits(&self) -> Limits {
-        Limits { shared_bytes: 227 << 10, multiprocessors: 132 }
+        Limits {
+            shared_bytes: 227 << 10,
+            multiprocessors: 132,
+            cache_bytes: 50 << 20,
+            bandwidth: 3e12,
+            double_cycles: 2,
+        }
     }
 
     /// Where a buffer is, as a kernel sees it.
@@ -29,6 +35,12 @@ pub struct Limits {
     pub shared_bytes: usize,
     /// The number of multiprocessors.
     pub multiprocessors: usize,
+    /// The size of the second-level cache.
+    pub cache_bytes: usize,
+    /// The bytes a second that memory gives and takes.
+    pub bandwidth: f64,
+    /// How many times as long an operation takes in double precision as in single.
+    pub double_cycles: usize,
 }
 
 /// One launch of a kernel.
@@ -46,6 +58,8 @@ pub struct Call {
     pub shared_bytes: u32,
     /// The kernel's one parameter, a `Launch` of `common.cuh`.
     pub arguments: Vec<u64>,
+    /// Whether it may run at the same time as the next call.
+    pub is_beside_next: bool,
 }
 
 pub(crate) struct Absent;

@@ -14,15 +14,21 @@ use cust::memory::DeviceBuffer;
 use cust::module::Module;
 use cust::sys::{self, CUresult};
 use rayon::prelude::*;
+use rollwave_stencil::cache::Cache;
 use rollwave_stencil::{Buffer, Error, Memory, Result};
 
-use crate::{Call, Driver, Limits, cache, nvrtc};
+use crate::{Call, Driver, Limits, nvrtc};
+
+/// The share of its peak that memory sustains.
+const SUSTAINED: f64 = 0.9;
 
 pub struct Gpu {
     name: String,
     architecture: String,
     limits: Limits,
     stream: sys::CUstream,
+    /// For calls that run beside the stream's, each with the event that ties it to that.
+    branches: [(sys::CUstream, sys::CUevent); 2],
     /// A batch runs call by call the first time, and is recorded as a graph if it comes again.
     graphs: HashMap<usize, Option<sys::CUgraphExec>>,
     modules: Vec<Module>,
@@ -63,24 +69,36 @@ impl Gpu {
         let [major, minor] =
             [DeviceAttribute::ComputeCapabilityMajor, DeviceAttribute::ComputeCapabilityMinor].map(attribute);
 
-        let (mut shared_bytes, mut stream) = (0, null_mut());
+        let (mut shared_bytes, mut stream, mut branches) = (0, null_mut(), [(null_mut(), null_mut()); 2]);
         let opt_in = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
         // SAFETY: The pointers are to the types that the driver sets, and the new context is current.
         unsafe {
             check("describe the GPU", sys::cuDeviceGetAttribute(&mut shared_bytes, opt_in, device.as_raw()))?;
-            check(
-                "make a stream",
-                sys::cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32),
-            )?;
+            for stream in branches.iter_mut().map(|(stream, _)| stream).chain([&mut stream]) {
+                check(
+                    "make a stream",
+                    sys::cuStreamCreate(stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32),
+                )?;
+            }
+            for (_, event) in &mut branches {
+                check("make an event", sys::cuEventCreate(event, sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32))?;
+            }
         }
+        // Memory moves its width in bits twice a cycle, and its clock is in kHz.
+        let bits = 2e3
+            * (attribute(DeviceAttribute::MemoryClockRate)? * attribute(DeviceAttribute::GlobalMemoryBusWidth)?) as f64;
         Ok(Gpu {
             name: device.name().map_err(failed("describe the GPU"))?,
             architecture: format!("sm_{}{}", major?, minor?),
             limits: Limits {
                 shared_bytes: shared_bytes as usize,
                 multiprocessors: attribute(DeviceAttribute::MultiprocessorCount)?,
+                cache_bytes: attribute(DeviceAttribute::L2CacheSize)?,
+                bandwidth: SUSTAINED * bits / 8.0,
+                double_cycles: attribute(DeviceAttribute::SingleToDoublePrecisionPerfRatio)?,
             },
             stream,
+            branches,
             graphs: HashMap::new(),
             modules: Vec::new(),
             buffers: Vec::new(),
@@ -98,7 +116,25 @@ impl Gpu {
         check("run a kernel", unsafe { sys::cuStreamSynchronize(self.stream) })
     }
 
-    fn launch(&self, call: &Call) -> Result<()> {
+    fn launch_all(&self, calls: &[Call]) -> Result<()> {
+        let follow = |follower, leader, event| {
+            // SAFETY: The streams and the event live as long as `self`. A wait is for the event as it was just recorded.
+            unsafe {
+                check("order two kernels", sys::cuEventRecord(event, leader))?;
+                check("order two kernels", sys::cuStreamWaitEvent(follower, event, 0))
+            }
+        };
+        for together in calls.split_inclusive(|call| !call.is_beside_next) {
+            let branches = &self.branches[..self.branches.len().min(together.len() - 1)];
+            branches.iter().try_for_each(|&(branch, event)| follow(branch, self.stream, event))?;
+            let streams = branches.iter().map(|&(branch, _)| branch).chain(std::iter::repeat(self.stream));
+            together.iter().zip(streams).try_for_each(|(call, stream)| self.launch(call, stream))?;
+            branches.iter().try_for_each(|&(branch, event)| follow(self.stream, branch, event))?;
+        }
+        Ok(())
+    }
+
+    fn launch(&self, call: &Call, stream: sys::CUstream) -> Result<()> {
         let function = self.modules[call.module].get_function(call.entry).map_err(failed("find a kernel"))?.to_raw();
         let ([x, y, z], shared) = (call.blocks, call.shared_bytes);
         let mut parameters = [call.arguments.as_ptr() as *mut c_void];
@@ -116,7 +152,7 @@ impl Gpu {
                 1,
                 1,
                 shared,
-                self.stream,
+                stream,
                 parameters.as_mut_ptr(),
                 null_mut(),
             );
@@ -130,7 +166,7 @@ impl Gpu {
         // SAFETY: The capture is ended whatever happens, and the graph is destroyed only once it is instantiated.
         unsafe {
             check("record a graph", sys::cuStreamBeginCapture_v2(self.stream, mode))?;
-            let launched = calls.iter().try_for_each(|call| self.launch(call));
+            let launched = self.launch_all(calls);
             launched.and(check("record a graph", sys::cuStreamEndCapture(self.stream, &mut graph)))?;
             let made = sys::cuGraphInstantiateWithFlags(&mut executable, graph, 0);
             sys::cuGraphDestroy(graph);
@@ -172,10 +208,10 @@ impl Driver for Gpu {
         }
         self.modules.truncate(first);
         let (architecture, compiler) = (&self.architecture, nvrtc::version()?);
-        let folder = cache::folder().map(|folder| folder.join("kernels"));
+        let cache = Cache::of_user("kernels");
         let cubins = sources.par_iter().map(|source| {
             let key = format!("{compiler} {architecture}\n{source}");
-            cache::get_or_make(folder.as_deref(), &key, || nvrtc::compile(source, architecture))
+            cache.get_or_make(&key, || nvrtc::compile(source, architecture))
         });
         for cubin in cubins.collect::<Result<Vec<_>>>()? {
             self.modules.push(Module::from_cubin(cubin, &[]).map_err(failed("load a kernel"))?);
@@ -188,7 +224,7 @@ impl Driver for Gpu {
         let executable = match self.graphs.get(&batch) {
             None => {
                 self.graphs.insert(batch, None);
-                return calls.iter().try_for_each(|call| self.launch(call));
+                return self.launch_all(calls);
             }
             Some(None) => self.record(calls)?,
             Some(Some(executable)) => *executable,
@@ -260,7 +296,13 @@ impl Drop for Gpu {
     fn drop(&mut self) {
         let _ = self.wait();
         self.forget_graphs();
-        // SAFETY: Nothing uses the stream after this.
-        unsafe { sys::cuStreamDestroy_v2(self.stream) };
+        // SAFETY: Nothing uses the streams or the events after this.
+        unsafe {
+            sys::cuStreamDestroy_v2(self.stream);
+            for (branch, event) in self.branches {
+                sys::cuStreamDestroy_v2(branch);
+                sys::cuEventDestroy_v2(event);
+            }
+        }
     }
 }

@@ -12,16 +12,32 @@ use crate::shape::{Shape, Skeleton};
 /// CUDA's limit on the blocks of a launch along x, y and z.
 const MAX_BLOCKS: [usize; 3] = [i32::MAX as usize, 65535, 65535];
 
-/// `addresses` are those of the scalars and then of the kernel's buffers.
-pub fn calls(module: usize, kernel: &Kernel, shape: &Shape, addresses: &[u64]) -> Vec<Call> {
-    let region = kernel.region;
+/// The shape's parts are the modules from `first` on. `addresses` are those of the scalars and then of the kernel's buffers.
+pub fn calls(first: usize, kernel: &Kernel, shape: &Shape, addresses: &[u64]) -> Vec<Call> {
+    let mut calls = Vec::new();
+    for (part, module) in shape.parts().zip(first..) {
+        let own = part.regions.iter().flat_map(|&region| over(region, module, kernel, part, addresses));
+        calls.extend(own.map(|call| Call { is_beside_next: !std::ptr::eq(part, shape), ..call }));
+    }
+    calls
+}
+
+fn over(region: Region, module: usize, kernel: &Kernel, shape: &Shape, addresses: &[u64]) -> Vec<Call> {
     let call = |entry, blocks: [usize; 3], first: [i64; 3], pass: i64| {
         let words = [&region.start[..], &region.end.map(|end| end - 1), &first, &[pass]].concat();
         let pairs = words.chunks(2).map(|pair| u64::from(pair[0] as u32) | u64::from(pair[1] as u32) << 32);
         let arguments =
             [addresses[0]].into_iter().chain(pairs).chain(addresses[1..].iter().copied()).chain([0]).collect();
         let (threads, shared_bytes) = (shape.threads as u32, shape.shared_bytes() as u32);
-        Call { module, entry, blocks: blocks.map(|count| count as u32), threads, shared_bytes, arguments }
+        Call {
+            module,
+            entry,
+            blocks: blocks.map(|count| count as u32),
+            threads,
+            shared_bytes,
+            arguments,
+            is_beside_next: false,
+        }
     };
 
     if let Skeleton::Reduce = shape.skeleton {

@@ -14,7 +14,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub mod cache;
 mod driver;
 #[cfg(feature = "cuda")]
 mod gpu;
@@ -26,8 +25,8 @@ mod shape;
 use std::collections::HashMap;
 
 pub use driver::{Call, Driver, Limits};
-use rollwave_stencil::plan::{self, Draft, Finisher, Kernel};
-use rollwave_stencil::{Backend, Batch, Memory, Plan, Result, Routine, Storage, Strategy, Tiling};
+use rollwave_stencil::plan::{self, Draft, Finished, Finisher};
+use rollwave_stencil::{Backend, Batch, Estimate, Memory, Plan, Result, Routine, Storage, Tiling};
 
 use crate::shape::Shape;
 
@@ -35,7 +34,7 @@ use crate::shape::Shape;
 pub struct Cuda {
     driver: Box<dyn Driver>,
     tiling: Tiling,
-    kernels: Vec<(Kernel, Shape)>,
+    kernels: Vec<Finished<Shape>>,
     /// The calls of each batch that has been submitted.
     calls: HashMap<usize, Vec<Call>>,
 }
@@ -63,14 +62,10 @@ impl Cuda {
 }
 
 impl Finisher for Cuda {
-    fn accepts(&self, draft: &Draft) -> bool {
-        let (kernel, shape) = shape::choose(draft, self.tiling, self.driver.limits());
-        shape::is_worth_joining(&kernel, &shape, self.tiling)
-    }
+    type Shape = Shape;
 
-    fn keep(&mut self, draft: &Draft) -> usize {
-        self.kernels.push(shape::choose(draft, self.tiling, self.driver.limits()));
-        self.kernels.len() - 1
+    fn finish(&self, draft: &Draft, tiling: Tiling) -> Option<Finished<Shape>> {
+        shape::choose(draft, tiling, self.driver.limits())
     }
 }
 
@@ -83,8 +78,8 @@ impl Backend for Cuda {
         self.driver.device()
     }
 
-    fn strategy(&self) -> Strategy {
-        self.tiling.strategy.taken_by(self.kernels.iter().map(|(kernel, _)| kernel))
+    fn tiling(&self) -> Tiling {
+        self.tiling
     }
 
     fn set_tiling(&mut self, tiling: Tiling) {
@@ -95,28 +90,23 @@ impl Backend for Cuda {
         &mut *self.driver
     }
 
-    fn plan(&mut self, routine: Routine, storage: &mut Storage) -> Result<Plan> {
-        plan::plan(routine, storage, self)
+    fn plan(&mut self, routine: Routine, tiling: Tiling, storage: &mut Storage) -> Result<Plan> {
+        let (plan, kernels) = plan::plan(routine, tiling, storage, (self, self.kernels.len()))?;
+        self.kernels.extend(kernels);
+        Ok(plan)
     }
 
-    fn blocks_in_time(&self) -> bool {
-        self.tiling.strategy == Strategy::Temporal
-    }
-
-    fn is_one_pass(&self, routine: Routine, storage: &Storage) -> Result<bool> {
-        plan::is_one_pass(routine, storage, self)
+    fn estimate(&self, routine: Routine, tiling: Tiling, storage: &mut Storage) -> Result<Option<Estimate>> {
+        plan::estimate(routine, tiling, storage, self).map(Some)
     }
 
     fn describe(&self, kernel: usize) -> String {
-        match &self.kernels[kernel] {
-            (kernel, shape) if kernel.is_stencil() => format!("{kernel}; {shape}"),
-            (kernel, _) => kernel.to_string(),
-        }
+        self.kernels[kernel].to_string()
     }
 
-    fn source(&self, kernel: usize, storage: &Storage) -> Option<String> {
-        let (kernel, shape) = &self.kernels[kernel];
-        Some(print::source(kernel, shape, storage))
+    fn sources(&self, kernel: usize, storage: &Storage) -> Vec<String> {
+        let Finished { kernel, shape, .. } = &self.kernels[kernel];
+        shape.parts().map(|part| print::source(kernel, part, storage)).collect()
     }
 
     fn compile(&mut self, first: usize, storage: &Storage) -> Result<()> {
@@ -124,20 +114,24 @@ impl Backend for Cuda {
             self.calls.clear();
         }
         let sources: Vec<String> =
-            (first..self.kernels.len()).filter_map(|kernel| self.source(kernel, storage)).collect();
-        self.driver.load(first, &sources)
+            (first..self.kernels.len()).flat_map(|kernel| self.sources(kernel, storage)).collect();
+        self.driver.load(modules(&self.kernels[..first]), &sources)
     }
 
     fn submit(&mut self, batch: &Batch) -> Result<()> {
         let calls = self.calls.entry(batch.id).or_insert_with(|| {
             let calls = batch.launches.iter().flat_map(|launch| {
-                let (kernel, shape) = &self.kernels[launch.kernel];
+                let Finished { kernel, shape, .. } = &self.kernels[launch.kernel];
                 let addresses = [&[batch.scalars], &launch.buffers[..]].concat();
                 let addresses: Vec<u64> = addresses.into_iter().map(|buffer| self.driver.address(buffer)).collect();
-                launch::calls(launch.kernel, kernel, shape, &addresses)
+                launch::calls(modules(&self.kernels[..launch.kernel]), kernel, shape, &addresses)
             });
             calls.collect()
         });
         self.driver.run(batch.id, calls)
     }
+}
+
+fn modules(kernels: &[Finished<Shape>]) -> usize {
+    kernels.iter().map(|finished| finished.shape.parts().count()).sum()
 }

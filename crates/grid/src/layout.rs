@@ -28,12 +28,21 @@ pub struct Layout {
 impl Layout {
     /// Room for `points` and `halo` more on both sides, along `axes`. Sizes too large to address saturate.
     pub fn new(axes: Axes, points: [usize; 3], halo: [usize; 3]) -> Layout {
+        Layout::pitched_by(ALIGNMENT, axes, points, halo)
+    }
+
+    /// The same with no padding, so that only the first row is aligned.
+    pub fn unpadded(axes: Axes, points: [usize; 3], halo: [usize; 3]) -> Layout {
+        Layout::pitched_by(1, axes, points, halo)
+    }
+
+    fn pitched_by(unit: usize, axes: Axes, points: [usize; 3], halo: [usize; 3]) -> Layout {
         let mut strides = [0; 3];
         let mut len = 1usize;
         for axis in axes.iter() {
             strides[axis] = len;
             let extent = points[axis] + 2 * halo[axis];
-            len = len.saturating_mul(if axis == Axis::X { extent.next_multiple_of(ALIGNMENT) } else { extent });
+            len = len.saturating_mul(if axis == Axis::X { extent.next_multiple_of(unit) } else { extent });
         }
         // A vector that holds one point of a row may start before the row or end after it.
         let margin = halo[Axis::X].max(1).next_multiple_of(ALIGNMENT);
@@ -51,6 +60,11 @@ impl Layout {
     /// The elements from one point to the next along each axis; 0 along an axis that the field does not span.
     pub fn strides(&self) -> [usize; 3] {
         self.strides
+    }
+
+    /// Whether each row starts at a multiple of [`ALIGNMENT`] elements.
+    pub fn is_aligned(&self) -> bool {
+        !self.axes.contains(Axis::X) || self.strides[1..].iter().all(|stride| stride.is_multiple_of(ALIGNMENT))
     }
 
     /// The number of elements to allocate.

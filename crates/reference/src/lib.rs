@@ -39,8 +39,8 @@ impl Backend for Reference {
         format!("{} threads", rayon::current_num_threads())
     }
 
-    fn strategy(&self) -> Strategy {
-        Strategy::Direct
+    fn tiling(&self) -> Tiling {
+        Strategy::Direct.into()
     }
 
     fn set_tiling(&mut self, _: Tiling) {}
@@ -49,7 +49,7 @@ impl Backend for Reference {
         &mut self.memory
     }
 
-    fn plan(&mut self, routine: Routine, _: &mut Storage) -> Result<Plan> {
+    fn plan(&mut self, routine: Routine, _: Tiling, _: &mut Storage) -> Result<Plan> {
         let graph = Arc::new(routine.graph);
         let launch = |operation: Operation| {
             let used = graph.fields(operation.values()).chain(operation.targets());

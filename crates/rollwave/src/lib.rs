@@ -29,9 +29,11 @@
 //! | Write a step of your own | [`stencil::Program`], [`solvers::Integrator::program`] |
 //! | Choose where it runs | [`Backend`] |
 //! | Run a case file | [`Case`] |
+//! | Compare tile strategies | [`mod@bench`] |
 //! | Write HDF5 | [`io::Results`] |
 
 mod backend;
+pub mod bench;
 mod case;
 mod error;
 

@@ -8,7 +8,8 @@ use std::process::Command;
 
 use libloading::Library;
 use rayon::prelude::*;
-use rollwave_cuda::{Call, Cuda, Driver, cache};
+use rollwave_cuda::{Call, Cuda, Driver};
+use rollwave_stencil::cache::Cache;
 use rollwave_stencil::{Buffer, Error, HostMemory, Memory, Result};
 
 const SHIM: &str = include_str!("shim.hpp");
@@ -34,7 +35,7 @@ fn failed(error: impl std::fmt::Display) -> Error {
 fn compile(source: &str, cache: &Path) -> Result<Library> {
     let (folder, source) = (tempfile::tempdir().map_err(failed)?, format!("{SHIM}\n{source}"));
     let (input, library) = (folder.path().join("kernel.cpp"), folder.path().join("kernel.so"));
-    let contents = cache::get_or_make(Some(cache), &format!("{FLAGS:?}{source}"), || {
+    let contents = Cache::at(cache).get_or_make(&format!("{FLAGS:?}{source}"), || {
         fs::write(&input, &source).map_err(failed)?;
         let output = Command::new("c++").args(FLAGS).arg(&input).arg("-o").arg(&library).output().map_err(failed)?;
         if output.status.success() {
@@ -66,7 +67,7 @@ impl Driver for Shim {
     fn run(&mut self, _: usize, calls: &[Call]) -> Result<()> {
         type Entry = unsafe extern "C" fn();
         type Launch = unsafe extern "C" fn(Entry, *const u32, u32, u32, *const u64, usize) -> bool;
-        for Call { module, entry, blocks, threads, shared_bytes, arguments } in calls {
+        for Call { module, entry, blocks, threads, shared_bytes, arguments, .. } in calls {
             // SAFETY: `shim.hpp` gives `launch` this type, and the kernel keeps within its buffers as it would on a GPU.
             let kept_the_rules = unsafe {
                 let launch = self.modules[*module].get::<Launch>("launch").map_err(failed)?;

@@ -1,10 +1,12 @@
 //! Step control. It all runs on the device, so the host never waits to learn the next step's size.
 
-use rollwave_expr::{Expr, Field, Type, abs, is_finite, min, select, step, time, time_step};
-use rollwave_stencil::{Assignment, Program};
+use std::ops::{Add, Sub};
 
-use crate::alarm;
+use rollwave_expr::{Expr, Field, Type, abs, is_finite, min, select, step, time, time_step};
+use rollwave_stencil::{Assignment, Machine, Program};
+
 use crate::integrator::step_start;
+use crate::{Result, alarm};
 
 /// Where a run is to stop: at this time or after this step, whichever comes first.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,6 +29,32 @@ impl Goal {
     }
 }
 
+/// The clock after a step of size `dt`.
+#[derive(Clone, Copy)]
+pub(crate) struct Reading {
+    pub step: u64,
+    pub time: f64,
+    carry: f64,
+    pub dt: f64,
+}
+
+impl Reading {
+    /// This reading and each up to the `last`, where all the steps but the last have the size `dt`.
+    pub fn followed_until(self, last: Reading, dt: f64) -> impl Iterator<Item = Reading> {
+        std::iter::successors(Some(self), move |reading| {
+            let (step, (time, carry)) = (reading.step + 1, sum(reading.time, reading.carry, dt));
+            (step <= last.step).then_some(if step == last.step { last } else { Reading { step, time, carry, dt } })
+        })
+    }
+}
+
+/// The time and the carry after a step. Compensated summation lets a million equal steps add up to what they should.
+fn sum<V: Clone + Add<Output = V> + Sub<Output = V>>(time: V, carry: V, dt: V) -> (V, V) {
+    let rise = dt + carry;
+    let end = time.clone() + rise.clone();
+    (end.clone(), rise - (end - time))
+}
+
 /// The scalars of step control.
 pub(crate) struct Clock {
     pub goal_time: Field,
@@ -41,7 +69,7 @@ pub(crate) struct Clock {
     pub carry: Field,
     /// Whether the condition for stopping early holds.
     pub converged: Field,
-    /// Whether the last steps were a pass of several.
+    /// The number of the last steps, if they were a pass of several, and otherwise 0.
     pub passed: Field,
 }
 
@@ -71,9 +99,11 @@ impl Clock {
     pub fn pass(&self, body: &Program, steps: u64) -> Program {
         let mut program = Program::default();
         let saved = self.state().map(|scalar| Assignment::new(&scalar.companion("before"), &scalar));
-        program.set_together(saved).set(&self.passed, 1.0);
-        (0..steps).for_each(|_| _ = program.append(&self.tick(body, &false.into())));
-        program.append(&self.choose(None, &false.into()));
+        program.set_together(saved).set(&self.passed, steps as f64);
+        // A value that is not finite stays so until the last step.
+        let unwatched = self.tick(&body.unwatched(), &false.into());
+        (1..steps).for_each(|_| _ = program.append(&unwatched));
+        program.append(&self.tick(body, &false.into())).append(&self.choose(None, &false.into()));
         program
     }
 
@@ -85,19 +115,23 @@ impl Clock {
         program
     }
 
+    /// Waits for the machine, and looks at its clock.
+    pub fn read(&self, machine: &mut Machine) -> Result<Reading> {
+        let (time, carry, dt) = (machine.scalar(&time())?, machine.scalar(&self.carry)?, machine.scalar(&time_step())?);
+        Ok(Reading { step: machine.scalar(&step())? as u64, time, carry, dt })
+    }
+
     fn state(&self) -> [Field; 3] {
         [time(), step(), self.carry.clone()]
     }
 
     fn tick(&self, body: &Program, landing: &Expr) -> Program {
-        // Compensated summation lets a million equal steps add up to the time that they should.
-        let rise = &self.next + &self.carry;
-        let end = step_start() + &rise;
+        let (end, carry) = sum::<Expr>(step_start().into(), (&self.carry).into(), (&self.next).into());
         let mut program = Program::default();
         program.set_together([Assignment::new(&step_start(), time()), Assignment::new(&time_step(), &self.next)]);
         program.append(body).set_together([
             Assignment::new(&time(), select(landing, &self.goal_time, &end)),
-            Assignment::new(&self.carry, select(landing, 0.0, rise - (&end - step_start()))),
+            Assignment::new(&self.carry, select(landing, 0.0, carry)),
             Assignment::new(&step(), step() + 1.0),
         ]);
         program

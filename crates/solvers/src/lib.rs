@@ -25,12 +25,13 @@ mod equations;
 mod integrator;
 mod monitor;
 mod simulation;
+mod tuner;
 
 pub use clock::Goal;
 pub use equations::Equations;
 pub use integrator::{Integrator, Stage, alarm};
 pub use monitor::{Interval, Record};
-pub use simulation::{Simulation, Stop};
+pub use simulation::{Simulation, Stop, Timing};
 
 /// Why a simulation cannot be set up, or cannot go on.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

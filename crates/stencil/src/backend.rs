@@ -1,11 +1,8 @@
 //! What a backend does for a machine.
 
-use std::fmt;
-
 use rollwave_expr::Field;
 
-use crate::plan::Kernel;
-use crate::{Result, Routine, Storage};
+use crate::{Result, Routine, Storage, Tiling};
 
 /// Something that runs routines: a processor, with its memory and its way of making code.
 pub trait Backend: Send {
@@ -15,34 +12,29 @@ pub trait Backend: Send {
     /// The processor, in words.
     fn device(&self) -> String;
 
-    /// The strategy of the kernels that it has planned, which is never `Auto`.
-    fn strategy(&self) -> Strategy;
+    /// How its user wants kernels to go through the grid.
+    fn tiling(&self) -> Tiling;
 
-    /// Chooses how the kernels that are planned from now on go through the grid.
+    /// Changes that.
     fn set_tiling(&mut self, tiling: Tiling);
 
     /// The memory that holds the fields.
     fn memory(&mut self) -> &mut dyn Memory;
 
     /// Turns `routine` into kernels, and reserves any further fields that they need. It compiles nothing.
-    fn plan(&mut self, routine: Routine, storage: &mut Storage) -> Result<Plan>;
+    fn plan(&mut self, routine: Routine, tiling: Tiling, storage: &mut Storage) -> Result<Plan>;
 
-    /// Whether it ever joins several updates into one kernel, with its present tiling.
-    fn blocks_in_time(&self) -> bool {
-        false
-    }
-
-    /// Whether [`plan`](Self::plan) would do all the updates of `routine` in one pass through memory.
-    fn is_one_pass(&self, _routine: Routine, _storage: &Storage) -> Result<bool> {
-        Ok(false)
+    /// Plans likewise, keeps no kernel, and says what the plan would cost. A backend with no cost model is not tuned.
+    fn estimate(&self, _routine: Routine, _tiling: Tiling, _storage: &mut Storage) -> Result<Option<Estimate>> {
+        Ok(None)
     }
 
     /// A kernel in words.
     fn describe(&self, kernel: usize) -> String;
 
-    /// A kernel's source code, if this backend goes through any.
-    fn source(&self, _kernel: usize, _storage: &Storage) -> Option<String> {
-        None
+    /// A kernel's source code, if this backend goes through any. It may come in several parts.
+    fn sources(&self, _kernel: usize, _storage: &Storage) -> Vec<String> {
+        Vec::new()
     }
 
     /// Makes the kernels from number `first` on ready to run on the layouts in `storage`. If `first` is 0, the layouts
@@ -97,6 +89,23 @@ pub struct Plan {
     pub actions: Vec<Action>,
 }
 
+/// What a cost model makes of a [`Plan`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Estimate {
+    /// The time that a run takes.
+    pub seconds: f64,
+    /// The time that compiling takes.
+    pub seconds_to_compile: f64,
+    /// The bytes that a run's updates must read and write, halos aside.
+    pub bytes: f64,
+    /// The updates of fields that each pass through memory does.
+    pub passes: Vec<usize>,
+    /// Whether any of them makes the ghosts at walls for itself.
+    pub makes_ghosts: bool,
+    /// Each kernel of a run, in words.
+    pub kernels: Vec<String>,
+}
+
 /// One step of a [`Plan`].
 #[derive(Clone, Debug)]
 pub enum Action {
@@ -109,6 +118,13 @@ pub enum Action {
     },
     /// Two fields trade their buffers.
     Swap(Field, Field),
+}
+
+impl Action {
+    /// The kernel that it launches.
+    pub fn kernel(&self) -> Option<usize> {
+        if let Action::Launch { kernel, .. } = self { Some(*kernel) } else { None }
+    }
 }
 
 /// Launches to run in order. A machine submits the same few batches again and again.
@@ -129,78 +145,4 @@ pub struct Launch {
     pub kernel: usize,
     /// A buffer for each of the fields that the plan lists.
     pub buffers: Vec<Buffer>,
-}
-
-/// How a kernel goes through the grid. Every strategy gives the same bits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Strategy {
-    /// The backend chooses.
-    #[default]
-    Auto,
-    /// Point by point, sharing nothing between points.
-    Direct,
-    /// Tile by tile. Each tile takes in a halo, and computes its shared stages there again.
-    Overlapped,
-    /// A strip at a time, keeping the few rows or planes that the stencil spans as it moves along.
-    Rolling,
-    /// `Rolling`, with several steps or Runge-Kutta stages for each pass through memory, where the equations allow it.
-    Temporal,
-}
-
-impl Strategy {
-    /// Every strategy but `Auto`.
-    pub const ALL: [Strategy; 4] = [Strategy::Direct, Strategy::Overlapped, Strategy::Rolling, Strategy::Temporal];
-
-    /// The strategy that this comes to for some kernels. Where nothing blocks in time, `Temporal` is `Rolling`.
-    pub fn taken_by<'a>(self, mut kernels: impl Iterator<Item = &'a Kernel>) -> Strategy {
-        match self {
-            Strategy::Temporal if kernels.any(|kernel| kernel.levels > 1) => Strategy::Temporal,
-            Strategy::Auto | Strategy::Temporal => Strategy::Rolling,
-            _ => self,
-        }
-    }
-
-    /// The name on the command line.
-    pub fn name(self) -> &'static str {
-        match self {
-            Strategy::Auto => "auto",
-            Strategy::Direct => "direct",
-            Strategy::Overlapped => "overlapped",
-            Strategy::Rolling => "rolling",
-            Strategy::Temporal => "temporal",
-        }
-    }
-}
-
-impl fmt::Display for Strategy {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-/// A strategy, and any of its sizes that are not left to the backend. A size that cannot be had is rounded or passed over.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Tiling {
-    /// The strategy.
-    pub strategy: Strategy,
-    /// The points along x, y and z that one CPU task or one block of GPU threads takes.
-    pub tile: Option<[usize; 3]>,
-    /// The points along x and y that one GPU thread holds under `Rolling`.
-    pub patch: Option<[usize; 2]>,
-    /// The most updates, steps or stages, that one pass does under `Temporal`.
-    pub depth: Option<usize>,
-}
-
-impl Tiling {
-    /// Whether a pass is within the depth that was asked for, or else within a backend's own `levels` and `halo`.
-    pub fn allows_pass(&self, kernel: &Kernel, (levels, halo): (usize, usize)) -> bool {
-        let is_narrow = kernel.reach().size().iter().all(|&points| points <= 2 * halo + 1);
-        self.depth.map_or(kernel.levels <= levels && is_narrow, |depth| kernel.levels <= depth)
-    }
-}
-
-impl From<Strategy> for Tiling {
-    fn from(strategy: Strategy) -> Tiling {
-        Tiling { strategy, ..Tiling::default() }
-    }
 }

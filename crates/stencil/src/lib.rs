@@ -21,6 +21,7 @@
 //! ```
 
 mod backend;
+pub mod cache;
 mod demand;
 mod host;
 mod machine;
@@ -30,17 +31,19 @@ mod program;
 mod queue;
 mod routine;
 mod storage;
+mod tiling;
 
-pub use backend::{Action, Backend, Batch, Buffer, Launch, Memory, Plan, Strategy, Tiling};
+pub use backend::{Action, Backend, Batch, Buffer, Estimate, Launch, Memory, Plan};
 use bytesize::ByteSize;
 pub use demand::Demand;
 pub use host::HostMemory;
-pub use machine::{Machine, ProgramId};
+pub use machine::{Forecast, Machine, ProgramId};
 pub use program::{Assignment, Constraints, Program};
 use rollwave_boundary::BoundaryError;
 use rollwave_expr::ExprError;
 pub use routine::{Operation, Purpose, Routine, Store, Term, Work};
 pub use storage::Storage;
+pub use tiling::{Ghosts, Strategy, Tiling};
 
 /// Why a program cannot be run.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -123,6 +123,16 @@ impl Program {
         self
     }
 
+    /// The same program, watching nothing. Only the last update of a pass through memory can be watched.
+    pub fn unwatched(&self) -> Program {
+        let unwatched = |statement: &Statement| match statement {
+            Statement::Set { assignments, .. } => Statement::Set { assignments: assignments.clone(), watch: None },
+            Statement::When(condition, body) => Statement::When(condition.clone(), body.unwatched()),
+            other => other.clone(),
+        };
+        Program { statements: self.statements.iter().map(unwatched).collect(), scratch: self.scratch.clone() }
+    }
+
     /// The fields that it sets through [`set_watched`](Self::set_watched).
     pub fn watched(&self) -> Vec<Field> {
         let watched = |statement: &Statement| match statement {

@@ -19,6 +19,9 @@ pub struct Storage {
     fields: IndexSet<Field>,
     scalars: IndexSet<Field>,
     halos: HashMap<Grid, [usize; 3]>,
+    is_padded: bool,
+    /// The fingerprints of the values that are tabulated.
+    tables: IndexSet<u64>,
 }
 
 impl Storage {
@@ -26,14 +29,38 @@ impl Storage {
     pub const MAX_SCALARS: usize = 1 << 16;
 
     /// Holds nothing but the machine's own scalars.
-    pub fn new(precision: Precision) -> Storage {
+    pub fn new(precision: Precision, is_padded: bool) -> Storage {
         let scalars = IndexSet::from([control::halted(), control::halting(), control::completed()]);
-        Storage { precision, fields: IndexSet::new(), scalars, halos: HashMap::new() }
+        Storage {
+            precision,
+            fields: IndexSet::new(),
+            scalars,
+            halos: HashMap::new(),
+            is_padded,
+            tables: IndexSet::new(),
+        }
     }
 
     /// The precision that `Real` stands for.
     pub fn precision(&self) -> Precision {
         self.precision
+    }
+
+    /// Whether rows are padded so that each is aligned.
+    pub fn is_padded(&self) -> bool {
+        self.is_padded
+    }
+
+    pub(crate) fn table_number(&mut self, fingerprint: u64) -> usize {
+        self.tables.insert_full(fingerprint).0
+    }
+
+    /// Makes the ghosts at least as deep as those of `other`.
+    pub(crate) fn deepen_to(&mut self, other: &Storage) {
+        for (grid, deeper) in &other.halos {
+            let halo = self.halos.entry(grid.clone()).or_default();
+            *halo = Axis::ALL.map(|axis| halo[axis].max(deeper[axis]));
+        }
     }
 
     /// Makes room for `field`, with ghosts enough to hold `points`.
@@ -87,7 +114,8 @@ impl Storage {
     /// The layout of a field's buffer.
     pub fn layout(&self, field: &Field) -> Layout {
         let Some(grid) = field.grid() else { return Layout::new(Axes::NONE, [1; 3], [0; 3]) };
-        Layout::new(field.axes(), grid.points(Location::CENTRE, field.axes()).size(), self.halo(grid))
+        let new = if self.is_padded { Layout::new } else { Layout::unpadded };
+        new(field.axes(), grid.points(Location::CENTRE, field.axes()).size(), self.halo(grid))
     }
 
     /// All the points that a field's buffer has room for.

@@ -29,6 +29,10 @@ pub enum Vectors {
 }
 
 impl Vectors {
+    pub(crate) fn bytes(self) -> usize {
+        if self == Vectors::Avx2 { 32 } else { 64 }
+    }
+
     /// Whether this processor has them.
     pub fn is_supported(self) -> bool {
         #[cfg(target_arch = "x86_64")]

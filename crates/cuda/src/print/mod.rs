@@ -56,13 +56,16 @@ impl Printer<'_> {
         writeln!(self.text, "using Arguments = Launch<{}>;", self.kernel.fields.len())?;
         constants!(self, "constexpr Index": TILE = braced(tile))?;
         constants!(self, "constexpr int": THREADS = threads, UNROLL = unroll, STAGES = stages.len(), HELD = held.len())?;
-        for (number, extent) in stages.iter().map(|stage| stage.extent).enumerate() {
-            writeln!(self.text, "template <> constexpr Box EXTENT<{number}> = {};", boxed(&extent))?;
+        for (number, stage) in stages.iter().enumerate() {
+            writeln!(self.text, "template <> constexpr Box EXTENT<{number}> = {};", boxed(&stage.extent))?;
+            writeln!(self.text, "template <> constexpr Box DOMAIN<{number}> = {};", boxed(&stage.domain))?;
         }
+        constants!(self, "constexpr int": KC = crate::shape::knob("C", 0), KE = crate::shape::knob("E", 1), KS = crate::shape::knob("S", 1))?; // KNOB
         self.sink()?;
         self.uniform_code()?;
-        if let Skeleton::Rolling(rolling) = &self.shape.skeleton {
-            self.rolling(rolling)?;
+        match &self.shape.skeleton {
+            Skeleton::Rolling(rolling) => self.rolling(rolling)?,
+            _ => self.kernel.walls.iter().try_for_each(|wall| self.wall(wall))?,
         }
         (0..held.len()).try_for_each(|number| self.held(number))?;
         (0..stages.len()).try_for_each(|number| self.stage(number))
@@ -90,19 +93,15 @@ impl Printer<'_> {
         let Sink::Fields { targets, .. } = &self.kernel.sink else { unreachable!("only updates roll") };
         let row = self.kernel.region.along(Axis::X);
         let ragged = row.start % *wide as i64 != 0 || row.end % *wide as i64 != 0;
-        let blocks = rolling.promised_blocks(self.kernel.levels);
-        let (walls, along) =
-            (|| rolling.windows.iter().flat_map(|window| &window.ghosts.walls), if *deep { Axis::Z } else { Axis::Y });
-        let [has_sides, has_ends] =
-            [false, true].map(|at_end| walls().any(|wall| (wall.side.axis() == along) == at_end));
+        let (blocks, walls) =
+            (rolling.promised_blocks(), || rolling.windows.iter().flat_map(|window| &window.ghosts.walls));
         writeln!(self.text)?;
-        constants!(self, "constexpr bool": DEEP = deep, LIGHT = is_light, RAGGED = ragged, HAS_SIDES = has_sides, HAS_ENDS = has_ends)?;
+        constants!(self, "constexpr bool": DEEP = deep, LIGHT = is_light, RAGGED = ragged, HAS_SIDES = walls().next().is_some())?;
         constants!(self, "constexpr int": WIDE = wide, TALL = tall, WARPS = warps, BLOCKS = blocks, AHEAD = ahead)?;
         constants!(self, "constexpr int": HALO_X = halo[0], HALO_Y = halo[1], WARM_UP = warm_up, TARGETS = targets.len())?;
-        constants!(self, "constexpr Box": COVERED = boxed(covered), CLEAR = boxed(clear), REACH = boxed(&self.kernel.reach()))?;
-        for (number, (lead, stage)) in leads.iter().zip(&self.kernel.stages).enumerate() {
+        constants!(self, "constexpr Box": COVERED = boxed(covered), CLEAR = boxed(clear))?;
+        for (number, lead) in leads.iter().enumerate() {
             writeln!(self.text, "template <> constexpr int LEAD<{number}> = {lead};")?;
-            writeln!(self.text, "template <> constexpr Box DOMAIN<{number}> = {};", boxed(&stage.domain))?;
         }
         for (number, target) in targets.iter().enumerate() {
             let way = self.way(target.buffer, &target.access);
@@ -112,10 +111,9 @@ impl Printer<'_> {
     }
 
     fn wall(&mut self, wall: &Wall) -> fmt::Result {
-        let inside = wall.inside();
         writeln!(self.text, "\ntemplate <> struct Wall<{}, {}> {{", wall.number, wall.side as usize)?;
         constants!(self, "  static constexpr bool": EXISTS = true)?;
-        constants!(self, "  static constexpr int": FIRST = wall.ghosts.start, LAST = wall.ghosts.end - 1, LAST_INSIDE = inside.end - 1)?;
+        constants!(self, "  static constexpr int": FIRST = wall.ghosts.start, LAST = wall.ghosts.end - 1)?;
         constants!(self, "  static constexpr Box": ROWS = boxed(&wall.stage.domain))?;
         self.ghosts(wall)?;
         writeln!(self.text, "}};")
@@ -125,20 +123,34 @@ impl Printer<'_> {
         let held = &self.shape.held[number];
         writeln!(self.text, "\ntemplate <> struct Held<{number}> {{\n  using Type = {};", type_name(held.ty))?;
         let stage = if let Origin::Stage(stage) = held.origin { stage as i64 } else { -1 };
-        constants!(self, "  static constexpr int": STAGE = stage, SHARED_AT = self.shape.shared_at(number))?;
+        constants!(self, "  static constexpr int": STAGE = stage, SHARED_AT = held.shared.start)?;
         constants!(self, "  static constexpr Box": EXTENT = boxed(&held.extent))?;
         if let Origin::Buffer(buffer) = held.origin {
             let way = self.way(buffer, &Access::here(&self.kernel.fields[buffer]));
             writeln!(self.text, "  using From = {way};")?;
         }
-        if let Skeleton::Rolling(rolling) = &self.shape.skeleton {
-            self.window(&rolling.windows[number], held.domain)?;
+        match &self.shape.skeleton {
+            Skeleton::Rolling(rolling) => self.window(&rolling.windows[number], held.domain)?,
+            _ => constants!(self, "  static constexpr Box": LOADED = boxed(&held.domain))?,
         }
         writeln!(self.text, "}};")
     }
 
     fn window(&mut self, window: &Window, read: Region) -> fmt::Result {
-        let Window { lead, depth, left, right, below, above, shuffle_age, publish_age, slots, ghosts } = window;
+        let Window {
+            lead,
+            depth,
+            left,
+            right,
+            below,
+            above,
+            shuffle_age,
+            publish_age,
+            fill_age,
+            slots,
+            arriving_at,
+            ghosts,
+        } = window;
         // Ghosts that are made here are not loaded, and all that they are made from is.
         let loaded = ghosts.walls.iter().fold(read, |mut loaded, wall| {
             let (axis, inside) = (wall.side.axis(), wall.inside());
@@ -147,7 +159,8 @@ impl Printer<'_> {
             loaded.hull(&loaded.with(axis, inside))
         });
         constants!(self, "  static constexpr int": LEAD = lead, DEPTH = depth, LEFT = left, RIGHT = right, BELOW = below, ABOVE = above)?;
-        constants!(self, "  static constexpr int": SHUFFLE_AGE = shuffle_age, PUBLISH_AGE = publish_age, SLOTS = slots, WRAP = ghosts.wrap)?;
+        constants!(self, "  static constexpr int": SHUFFLE_AGE = shuffle_age, PUBLISH_AGE = publish_age, FILL_AGE = fill_age)?;
+        constants!(self, "  static constexpr int": SLOTS = slots, ARRIVING_AT = arriving_at, WRAP = ghosts.wrap)?;
         constants!(self, "  static constexpr Box": LOADED = boxed(&loaded))
     }
 

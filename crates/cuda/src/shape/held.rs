@@ -1,5 +1,7 @@
 //! The values that a tile keeps at hand.
 
+use std::ops::Range;
+
 use rollwave_expr::Type;
 use rollwave_grid::{Index, Region};
 use rollwave_stencil::plan::{Instruction, Kernel, Stage};
@@ -14,7 +16,8 @@ pub struct Held {
     pub extent: Region,
     /// All the points at which it is read.
     pub domain: Region,
-    pub shared_bytes: usize,
+    /// Its bytes in shared memory.
+    pub shared: Range<usize>,
 }
 
 impl Held {
@@ -33,7 +36,7 @@ pub enum Origin {
 
 /// The stages' outputs, under their own numbers, and then the fields.
 pub fn candidates(kernel: &Kernel) -> Vec<Held> {
-    let new = |origin, ty, extent, domain| Held { origin, ty, reads: Vec::new(), extent, domain, shared_bytes: 0 };
+    let new = |origin, ty, extent, domain| Held { origin, ty, reads: Vec::new(), extent, domain, shared: 0..0 };
     let mut held: Vec<Held> = kernel
         .shared()
         .map(|(stage, ty)| new(Origin::Stage(stage), ty, kernel.stages[stage].extent, kernel.stages[stage].domain))

@@ -1,5 +1,6 @@
 //! Fitting a kernel to a skeleton: its tile, its threads, and where its values are held.
 
+mod cost;
 mod held;
 mod overlapped;
 mod rolling;
@@ -10,8 +11,8 @@ use std::fmt;
 
 pub use held::{Held, Origin};
 pub use rolling::Rolling;
-use rollwave_grid::Axis;
-use rollwave_stencil::plan::{Draft, Kernel, Sink};
+use rollwave_grid::{Axis, Region};
+use rollwave_stencil::plan::{Draft, Finished, Kernel, Sink};
 use rollwave_stencil::{Strategy, Tiling};
 pub use window::Window;
 
@@ -19,18 +20,25 @@ use crate::Limits;
 
 /// A loop is unrolled until it has about this many steps, which keeps compiling quick and the code in its cache.
 const UNROLLED_STEPS: usize = 1600;
+/// An update of fewer steps than this waits on memory more than on arithmetic.
+const LIGHT: usize = 100;
 
-/// The most levels of a pass and the widest halo, in two dimensions and in three.
-const DEEPEST: [(usize, usize); 2] = [(8, 8), (4, 4)];
+pub fn knob(name: &str, default: usize) -> usize {
+    std::env::var(format!("RW_{name}")).map_or(default, |v| v.parse().unwrap())
+} // KNOB
 
 pub struct Shape {
     pub skeleton: Skeleton,
+    /// The parts of the kernel's region that it covers.
+    pub regions: Vec<Region>,
     /// The points that a block computes.
     pub tile: [usize; 3],
     pub threads: usize,
     /// How many turns of the skeleton's main loop are unrolled.
     pub unroll: usize,
     pub held: Vec<Held>,
+    /// The shape for the rest of the region, which runs at the same time.
+    pub frame: Option<Box<Shape>>,
 }
 
 pub enum Skeleton {
@@ -41,40 +49,61 @@ pub enum Skeleton {
     Rolling(Box<Rolling>),
 }
 
-/// The kernel that shares the most values for which the strategy has room. If there is none, the kernel is direct.
-pub fn choose(draft: &Draft, tiling: Tiling, limits: Limits) -> (Kernel, Shape) {
-    let plain = draft.sharing(0);
-    let fit = match tiling.strategy {
-        _ if !plain.is_stencil() => None,
-        Strategy::Direct => None,
-        Strategy::Overlapped => Some(overlapped::fit as fn(&Kernel, Tiling, Limits) -> Option<Shape>),
-        Strategy::Auto | Strategy::Rolling | Strategy::Temporal => Some(rolling::fit as _),
-    };
-    let counts = std::iter::successors(Some(draft.worth_sharing()), |&count| (count > 0).then_some(count * 3 / 4));
-    let fitted = fit.and_then(|fit| {
-        counts
-            .map(|count| draft.sharing(count))
-            .find_map(|kernel| fit(&kernel, tiling, limits).map(|shape| (kernel, shape)))
-    });
-    fitted.unwrap_or_else(|| {
-        let shape = untiled(&plain);
-        (plain, shape)
-    })
+/// What a shape is fitted to.
+#[derive(Clone, Copy)]
+struct Fitting<'a> {
+    kernel: &'a Kernel,
+    tiling: Tiling,
+    limits: Limits,
+    is_aligned: bool,
 }
 
-/// Whether a kernel with a fill or several levels is better than its parts.
-pub fn is_worth_joining(kernel: &Kernel, shape: &Shape, tiling: Tiling) -> bool {
-    let Skeleton::Rolling(rolling) = &shape.skeleton else { return false };
-    kernel.levels == 1 || tiling.allows_pass(kernel, DEEPEST[usize::from(rolling.deep)])
+/// The kernel that shares the most values for which the strategy has room. If there is none, the kernel is direct, or
+/// the draft is declined.
+pub fn choose(draft: &Draft, tiling: Tiling, limits: Limits) -> Option<Finished<Shape>> {
+    let plain = draft.sharing(0);
+    let shapes = |kernel: &Kernel| {
+        let fitting = Fitting { kernel, tiling, limits, is_aligned: draft.is_aligned() };
+        match tiling.strategy {
+            _ if draft.is_pass() => passes(fitting),
+            Strategy::Overlapped if kernel.fill.is_none() => overlapped::steps(fitting),
+            Strategy::Overlapped | Strategy::Direct => Vec::new(),
+            Strategy::Auto | Strategy::Rolling | Strategy::Temporal => rolling::steps(fitting),
+        }
+    };
+    let guess = |kernel: Kernel| {
+        shapes(&kernel).into_iter().take(tiling.guess.saturating_add(1)).next_back().map(|shape| (kernel, shape))
+    };
+    let is_tiled = draft.is_pass() || (plain.is_stencil() && tiling.strategy != Strategy::Direct);
+    let most = is_tiled.then(|| draft.worth_sharing());
+    let mut counts = std::iter::successors(most, |&count| (count > 0).then_some(count * 3 / 4));
+    let (kernel, shape) = counts.find_map(|count| guess(draft.sharing(count))).or_else(|| {
+        let shape = (!draft.is_optional()).then(|| untiled(&plain))?;
+        Some((plain, shape))
+    })?;
+    let (seconds, seconds_to_compile) = (cost::seconds(&kernel, &shape, limits), cost::compiling(&kernel, &shape));
+    Some(Finished { kernel, shape, seconds, seconds_to_compile })
+}
+
+/// The shapes for a pass, with the fastest first.
+fn passes(fitting: Fitting) -> Vec<Shape> {
+    let Fitting { kernel, tiling, limits, .. } = fitting;
+    let mut shapes = rolling::passes(fitting);
+    if shapes.is_empty() || (tiling.patch.is_none() && kernel.levels > 1) {
+        shapes.extend(overlapped::passes(fitting, &[kernel.region]));
+    }
+    cost::fastest_first(kernel, shapes, limits)
 }
 
 fn untiled(kernel: &Kernel) -> Shape {
     let shape = |skeleton, tile, threads| Shape {
         skeleton,
+        regions: vec![kernel.region],
         tile,
         threads,
-        unroll: unrolled(steps(kernel), 8),
+        unroll: unrolled(kernel.steps(), 8),
         held: Vec::new(),
+        frame: None,
     };
     match kernel.sink {
         Sink::Scalars(_) => shape(Skeleton::Scalars, [1; 3], 1),
@@ -90,9 +119,8 @@ fn untiled(kernel: &Kernel) -> Shape {
     }
 }
 
-/// The steps of all stages for one point.
-fn steps(kernel: &Kernel) -> usize {
-    kernel.stages.iter().map(|stage| stage.code.len()).sum()
+fn is_light(kernel: &Kernel) -> bool {
+    kernel.steps() < LIGHT * kernel.levels
 }
 
 fn unrolled(steps: usize, at_most: usize) -> usize {
@@ -100,13 +128,13 @@ fn unrolled(steps: usize, at_most: usize) -> usize {
 }
 
 impl Shape {
-    pub fn shared_bytes(&self) -> usize {
-        self.shared_at(self.held.len())
+    /// The frame, if there is one, and itself. Each is compiled on its own.
+    pub fn parts(&self) -> impl Iterator<Item = &Shape> {
+        self.frame.as_deref().into_iter().chain([self])
     }
 
-    /// Where a held value's part of shared memory starts.
-    pub fn shared_at(&self, number: usize) -> usize {
-        self.held[..number].iter().map(|held| held.shared_bytes.next_multiple_of(16)).sum()
+    pub fn shared_bytes(&self) -> usize {
+        self.held.iter().map(|held| held.shared.end).max().unwrap_or(0)
     }
 
     /// The number of the held value that is this buffer's field.
@@ -129,9 +157,9 @@ impl fmt::Display for Shape {
         };
         let [x, y, z] = self.tile;
         write!(f, "{strategy} in tiles of {x} x {y} x {z}, with {} threads", self.threads)?;
-        match self.shared_bytes() {
-            0 => Ok(()),
-            bytes => write!(f, " and {} KiB of shared memory", bytes.div_ceil(1024)),
+        if self.shared_bytes() > 0 {
+            write!(f, " and {} KiB of shared memory", self.shared_bytes().div_ceil(1024))?;
         }
+        self.frame.as_ref().map_or(Ok(()), |frame| write!(f, "; at the ends, {frame}"))
     }
 }

@@ -1,21 +1,22 @@
 //! The patches and windows of `rolling.cu`.
 
+use itertools::Itertools;
 use rollwave_grid::{Axis, Region};
 use rollwave_stencil::Tiling;
 use rollwave_stencil::plan::Kernel;
 
 use super::window::{self, Window};
-use super::{Held, Origin, Shape, Skeleton, UNROLLED_STEPS, held, steps, walls};
-use crate::Limits;
+use super::{Fitting, Held, Shape, Skeleton, UNROLLED_STEPS, cost, held, is_light, knob, overlapped, walls};
 
 /// A multiprocessor's registers, and the most that one thread can have.
 const REGISTERS: (usize, usize) = (65536, 255);
-/// Registers for addresses and for a body's own values, beside the windows: for a light body and for a heavy one.
-const WORKING_REGISTERS: (usize, usize) = (40, 64);
+/// Registers for addresses and for a body's own values, beside the windows: for a light pass in two dimensions, whose
+/// levels lend each other theirs, for any other light body, and for a heavy one.
+const WORKING_REGISTERS: [usize; 3] = [12, 32, 64];
 /// With fewer threads than this on a multiprocessor, too few loads are under way.
 const ENOUGH_THREADS: usize = 384;
-/// A kernel of fewer steps than this waits on memory more than on arithmetic.
-const LIGHT: usize = 100;
+/// A loop of more steps than this outgrows the cache for code.
+const LONGEST_LOOP: usize = 7000;
 
 pub struct Rolling {
     /// Whether it rolls along z, with its warps stacked along y.
@@ -40,31 +41,33 @@ pub struct Rolling {
     pub windows: Vec<Window>,
     /// What a block's threads cover is moved to lie within this, where it can.
     pub covered: Region,
-    /// A block that needs nothing outside this, at a step whose result is within it, has no ghosts to make.
+    /// The points between the walls.
     pub clear: Region,
 }
 
 impl Rolling {
+    pub fn along(&self) -> Axis {
+        if self.deep { Axis::Z } else { Axis::Y }
+    }
+
     /// The blocks that the compiler must leave room for. Unchecked, it spends registers that a light kernel needs for threads.
-    pub fn promised_blocks(&self, levels: usize) -> usize {
-        let blocks = match (self.is_light, levels) {
-            (false, _) => 1,
-            (true, 1) => self.blocks.min(16 / self.warps),
-            (true, _) => self.blocks * 3 / 4,
-        };
-        blocks.max(1)
+    pub fn promised_blocks(&self) -> usize {
+        if self.is_light { self.blocks.min(16 / self.warps).max(1) } else { 1 }
     }
 }
 
 /// The points of a thread's patch along x and y, and the warps of a block.
 type Patch = [usize; 3];
 
-pub fn fit(kernel: &Kernel, tiling: Tiling, limits: Limits) -> Option<Shape> {
-    let deep = kernel.axes().contains(Axis::Z);
-    let pack = 16 / held::candidates(kernel).iter().map(|held| held.ty.bytes()).max()?;
-    // A pass of several levels has wide halos, so its patches are as large as the registers allow.
-    let patches: &[Patch] = match (deep, kernel.levels > 1) {
-        (true, false) => &[
+fn along(kernel: &Kernel) -> Axis {
+    if kernel.axes().contains(Axis::Z) { Axis::Z } else { Axis::Y }
+}
+
+/// The shapes for one update, with the best first.
+pub fn steps(fitting: Fitting) -> Vec<Shape> {
+    let pack = 16 / held::candidates(fitting.kernel).iter().map(|held| held.ty.bytes()).max().unwrap_or(8);
+    let patches: &[Patch] = match along(fitting.kernel) {
+        Axis::Z => &[
             [pack, 4, 8],
             [pack, 5, 12],
             [pack, 2, 16],
@@ -74,33 +77,72 @@ pub fn fit(kernel: &Kernel, tiling: Tiling, limits: Limits) -> Option<Shape> {
             [1, 1, 16],
             [1, 2, 16],
         ],
-        (false, false) => &[[pack, 1, 4], [pack / 2, 1, 4], [1, 1, 4]],
-        (true, true) => &[[pack, 4, 8], [pack, 4, 4]],
-        (false, true) => &[[4, 1, 1]],
+        _ => &[[pack, 1, 4], [pack / 2, 1, 4], [1, 1, 4]],
     };
+    let mut shapes = with_patches(fitting, patches, fitting.kernel.region);
+    shapes.sort_by_key(|shape| blocks(shape) * shape.threads < ENOUGH_THREADS);
+    shapes
+}
+
+/// The shapes for a pass. Its halos are wide, so its patches are as large as the registers allow. It leaves the walls at
+/// the ends of the roll to a frame, since their ghosts would make every window deeper.
+pub fn passes(fitting: Fitting) -> Vec<Shape> {
+    let (Fitting { kernel, limits, .. }, along) = (fitting, along(fitting.kernel));
+    let (ends, sides): (Vec<_>, _) = kernel.walls.iter().cloned().partition(|wall| wall.side.axis() == along);
+    let (reach, whole) = (kernel.reach(), kernel.region.along(along));
+    let made_from = ends.iter().map(|wall| wall.inside().count() as i64).max();
+    let thickness = made_from.map_or(0, |points| points.max(-reach.start[along]).max(reach.end[along] - 1));
+    let [low, middle, high] =
+        [whole.start..thickness, thickness..whole.end - thickness, whole.end - thickness..whole.end]
+            .map(|range| kernel.region.with(along, range));
+    if middle.is_empty() || !kernel.axes().contains(along) {
+        return Vec::new();
+    }
+
+    let patches: &[Patch] = match along {
+        Axis::Z => &[[2, 8, 8], [2, 6, 8], [2, 4, 8], [2, 4, 16], [2, 2, 16], [2, 2, 8], [1, 4, 8], [1, 2, 16]],
+        _ => &[[4, 1, knob("W", 4)], [2, 1, 4], [1, 1, 4]],
+    };
+    let any_tile = Fitting { tiling: Tiling { tile: None, ..fitting.tiling }, ..fitting };
+    let framed = |mut shape: Shape| {
+        if thickness > 0 {
+            let frames = cost::fastest_first(kernel, overlapped::passes(any_tile, &[low, high]), limits);
+            shape.frame = Some(Box::new(frames.into_iter().next()?));
+        }
+        Some(shape)
+    };
+    let between = Fitting { kernel: &Kernel { walls: sides, ..kernel.clone() }, ..fitting };
+    with_patches(between, patches, middle).into_iter().filter_map(framed).collect()
+}
+
+fn blocks(shape: &Shape) -> usize {
+    if let Skeleton::Rolling(rolling) = &shape.skeleton { rolling.blocks } else { 0 }
+}
+
+/// The shape with the patch that was asked for, or else those with any of `patches` that fit.
+fn with_patches(fitting: Fitting, patches: &[Patch], region: Region) -> Vec<Shape> {
+    let Fitting { kernel, tiling, is_aligned, .. } = fitting;
+    let shape =
+        |[wide, tall, warps]: Patch| with_patch(fitting, [if is_aligned { wide } else { 1 }, tall, warps], region);
     let asked = tiling.patch.and_then(|[wide, tall]| {
-        let tall = if deep { tall.clamp(1, 8) } else { 1 };
-        with_patch(kernel, tiling, limits, [wide.clamp(1, 8).next_power_of_two(), tall, patches[0][2]])
+        let tall = if along(kernel) == Axis::Z { tall.clamp(1, 8) } else { 1 };
+        shape([wide.clamp(1, 8), tall, knob("W", patches[0][2])])
     });
     let is_short =
-        |&&[wide, tall, _]: &&Patch| wide == 1 || steps(kernel) * wide * tall <= UNROLLED_STEPS * kernel.levels.min(2);
-    let with_threads = |wanted: usize| {
-        let mut shapes = patches.iter().filter(is_short).filter_map(|&patch| with_patch(kernel, tiling, limits, patch));
-        shapes.find(
-            |shape| matches!(&shape.skeleton, Skeleton::Rolling(rolling) if rolling.blocks * shape.threads >= wanted),
-        )
+        |&[wide, tall, _]: &Patch| wide == 1 || kernel.steps() * wide * tall <= UNROLLED_STEPS * kernel.levels.min(2);
+    let own = || {
+        patches.iter().copied().unique().filter(is_short).filter_map(shape).filter(|shape| blocks(shape) > 0).collect()
     };
-    asked.or_else(|| with_threads(if kernel.levels > 1 { 1 } else { ENOUGH_THREADS })).or_else(|| with_threads(1))
+    asked.map_or_else(own, |asked| vec![asked])
 }
 
-/// Whether each update of the kernel waits on memory more than on arithmetic.
-fn is_light(kernel: &Kernel) -> bool {
-    steps(kernel) < LIGHT * kernel.levels
-}
-
-fn with_patch(kernel: &Kernel, tiling: Tiling, limits: Limits, [wide, tall, warps]: Patch) -> Option<Shape> {
-    let (deep, reach, is_light) = (kernel.axes().contains(Axis::Z), kernel.reach(), is_light(kernel));
-    let (along, threads, rows) = (if deep { Axis::Z } else { Axis::Y }, 32 * warps, warps * tall);
+fn with_patch(
+    Fitting { kernel, tiling, limits, .. }: Fitting,
+    [wide, tall, warps]: Patch,
+    region: Region,
+) -> Option<Shape> {
+    let (along, reach, is_light) = (along(kernel), kernel.reach(), is_light(kernel));
+    let (deep, threads, rows) = (along == Axis::Z, 32 * warps, warps * tall);
     let margins = |axis: Axis, unit: usize| {
         [-reach.start[axis], reach.end[axis] - 1].map(|cells| (cells as usize).next_multiple_of(unit))
     };
@@ -111,47 +153,64 @@ fn with_patch(kernel: &Kernel, tiling: Tiling, limits: Limits, [wide, tall, warp
     let mut tile = if deep { [width, inner(rows, below + above)?, 1] } else { [width * warps, 1, 1] };
 
     let (mut held, leads, mut windows) = (held::candidates(kernel), window::leads(kernel, along), Vec::new());
-    for (number, held) in held.iter_mut().enumerate() {
+    for (number, held) in held.iter().enumerate() {
         let ghosts = walls::of(kernel, number, held, wide)?;
-        ghosts.walls.iter().all(|wall| walls::fits(kernel, wall, held, along, [tall, rows])).then_some(())?;
-        windows.push(Window::new(held, ghosts, &leads, along));
-        held.shared_bytes = windows[number].shared_points(wide, rows) * held.ty.bytes();
+        ghosts.walls.iter().all(|wall| walls::fits(kernel, wall, [tall, rows])).then_some(())?;
+        windows.push(Window::new(kernel, held, ghosts, &leads, along));
     }
 
-    let deepest = windows.iter().map(|window| window.depth as usize).max()?;
-    let (ahead, unroll) = match (kernel.levels > 1 && is_light && deepest <= 6, deep) {
-        // Unrolling saves moving the windows along, but with deep ones the code of a 3D patch outgrows its cache.
-        (true, true) if deepest <= 3 => (1, deepest),
-        (true, false) => ([3, 2, 1].into_iter().find(|&ahead| deepest.is_multiple_of(ahead))?, deepest),
-        (false, false) if is_light => (4, 4),
-        _ => (1, 1),
-    };
-    // Of several levels, each is done with its oldest plane before the next has its newest.
-    let planes = |(held, window): (&Held, &Window)| {
-        let loading = if let Origin::Buffer(_) = held.origin { ahead } else { 0 };
-        (window.depth as usize - usize::from(kernel.levels > 1) + loading) * held.ty.bytes()
-    };
-    let working = if is_light { WORKING_REGISTERS.0 } else { WORKING_REGISTERS.1 };
-    let registers = held.iter().zip(&windows).map(planes).sum::<usize>() * wide * tall / 4 + working;
-    let blocks = if registers > REGISTERS.1 { 0 } else { REGISTERS.0 / (threads * registers) };
+    let (unroll, registers) = unrolling(kernel, &held, &windows, wide * tall);
+    let (unroll, by_registers) = (
+        knob("U", unroll),
+        knob("B", if registers > REGISTERS.1 { 0 } else { REGISTERS.0 / (threads * registers.next_multiple_of(8)) }),
+    );
+    let mut shared_bytes = |ahead: usize| window::place(&mut held, &mut windows, [wide, tall, warps], ahead);
+    let wanted = by_registers.clamp(1, ENOUGH_THREADS.div_ceil(threads));
+    let most_ahead = knob(
+        "A",
+        if !is_light {
+            2
+        } else if deep {
+            3
+        } else {
+            4
+        },
+    );
+    let ahead = (2..=most_ahead).rev().find(|&ahead| wanted * shared_bytes(ahead) <= limits.shared_bytes).unwrap_or(1);
+    let by_memory = Some(limits.shared_bytes / shared_bytes(ahead).max(1)).filter(|&blocks| blocks > 0)?;
+    let blocks = by_registers.min(by_memory);
 
     let warm_up =
         held.iter().zip(&windows).map(|(held, window)| window.lead - held.extent.start[along]).max()?.max(0) as usize;
-    let at_once = blocks.max(1) * limits.multiprocessors;
-    let run =
-        tiling.tile.map_or_else(|| run(kernel, tile, along, warm_up, at_once), |tile| tile[along].clamp(1, 1 << 20));
-    tile[along] = kernel.thick_enough(along, (run + warm_up).next_multiple_of(unroll) - warm_up, unroll);
+    let (turns, at_once) = (region.tile_count(tile), blocks.max(1) * limits.multiprocessors);
+    let run = tiling.tile.map_or_else(|| run(kernel, turns, warm_up, at_once), |tile| tile[along].clamp(1, 1 << 20));
+    // Runs of equal length leave no short one at the end.
+    let even = region.size()[along].div_ceil(region.size()[along].div_ceil(run));
+    tile[along] = (even + warm_up).next_multiple_of(unroll) - warm_up;
 
-    let (covered, clear) = bounds(kernel, &held, &windows, wide, along);
+    let (covered, clear) = bounds(kernel, &held, &windows, wide);
     let (halo, warm_up) = ([left, below], warm_up as i64);
     let rolling =
         Rolling { deep, wide, tall, warps, blocks, ahead, is_light, halo, warm_up, leads, windows, covered, clear };
-    let shape = Shape { skeleton: Skeleton::Rolling(Box::new(rolling)), tile, threads, unroll, held };
-    (shape.shared_bytes() <= limits.shared_bytes).then_some(shape)
+    let skeleton = Skeleton::Rolling(Box::new(rolling));
+    Some(Shape { skeleton, regions: vec![region], tile, threads, unroll, held, frame: None })
+}
+
+/// The steps to unroll, and the registers that a thread with so many `points` needs. Unrolled as deep as its windows,
+/// a loop moves no register.
+fn unrolling(kernel: &Kernel, held: &[Held], windows: &[Window], points: usize) -> (usize, usize) {
+    let bytes = held.iter().zip(windows).map(|(held, window)| window.depth as usize * held.ty.bytes()).sum::<usize>();
+    let deepest = windows.iter().map(|window| window.depth as usize).max().unwrap_or(1);
+    let unroll = if is_light(kernel) && kernel.steps() * points * deepest <= LONGEST_LOOP { deepest } else { 1 };
+    let working = match along(kernel) {
+        _ if !is_light(kernel) => WORKING_REGISTERS[2],
+        along => WORKING_REGISTERS[usize::from(along == Axis::Z || kernel.levels == 1)],
+    };
+    (unroll, bytes * points / 4 + working)
 }
 
 /// A rolling kernel's `covered` and `clear`.
-fn bounds(kernel: &Kernel, held: &[Held], windows: &[Window], wide: usize, along: Axis) -> (Region, Region) {
+fn bounds(kernel: &Kernel, held: &[Held], windows: &[Window], wide: usize) -> (Region, Region) {
     const FAR: i64 = 3 << 29;
     let (mut covered, mut clear) =
         (Region { start: [-FAR; 3], end: [FAR; 3] }, Region { start: [-FAR; 3], end: [FAR; 3] });
@@ -160,29 +219,24 @@ fn bounds(kernel: &Kernel, held: &[Held], windows: &[Window], wide: usize, along
         .map(|held| held.domain)
         .chain(kernel.stages.iter().map(|stage| stage.domain))
         .fold(kernel.region, |all, own| all.hull(&own));
-    for (lead, wall) in windows.iter().flat_map(|window| window.ghosts.walls.iter().map(|wall| (window.lead, wall))) {
+    for wall in windows.iter().flat_map(|window| &window.ghosts.walls) {
         let (axis, wide) = (wall.side.axis(), wide as i64);
-        let (first, lead) = if axis == along { (wall.inside().end, lead) } else { (wall.ghosts.end, 0) };
         match wall.side.is_min() {
-            true => clear.start[axis] = clear.start[axis].max(first - lead),
-            false => clear.end[axis] = clear.end[axis].min(wall.ghosts.start - lead),
+            true => clear.start[axis] = clear.start[axis].max(wall.ghosts.end),
+            false => clear.end[axis] = clear.end[axis].min(wall.ghosts.start),
         }
-        if axis == Axis::X {
-            covered = covered
-                .with(axis, read.start[axis].div_euclid(wide) * wide..-(-read.end[axis]).div_euclid(wide) * wide);
-        } else if axis != along {
-            covered = covered.with(axis, kernel.region.along(axis));
-        }
+        let packs = read.start[axis].div_euclid(wide) * wide..-(-read.end[axis]).div_euclid(wide) * wide;
+        covered = covered.with(axis, if axis == Axis::X { packs } else { kernel.region.along(axis) });
     }
     (covered, clear)
 }
 
-/// The planes that a block rolls through, if the device runs `at_once` blocks.
-fn run(kernel: &Kernel, tile: [usize; 3], along: Axis, warm_up: usize, at_once: usize) -> usize {
+/// The planes that a block rolls through, if all blocks take so many `turns` and the device runs `at_once` of them.
+fn run(kernel: &Kernel, turns: usize, warm_up: usize, at_once: usize) -> usize {
     // Each run warms up anew, and at the end the device idles for half a run. This makes the sum of the two least.
-    let balanced = (2 * kernel.region.tile_count(tile) / at_once).saturating_mul(warm_up.max(1)).isqrt();
+    let balanced = (2 * turns / at_once).saturating_mul(warm_up.max(1)).isqrt();
     // Memory is fastest when all the blocks are near one another in it.
     let is_streaming = is_light(kernel) && kernel.levels == 1;
-    let longest = if is_streaming { warm_up * if along == Axis::Y { 2 } else { 12 } } else { usize::MAX };
+    let longest = if is_streaming { warm_up * if along(kernel) == Axis::Y { 2 } else { 12 } } else { usize::MAX };
     balanced.min(longest).max(2 * warm_up).max(4)
 }

@@ -72,23 +72,10 @@ fn filled(kernel: &Kernel, number: usize, buffer: usize, side: Side) -> Option<O
 }
 
 /// Whether the skeleton can make the ghosts of `wall`, with patches of `tall` rows, and blocks of `rows` rows.
-pub fn fits(kernel: &Kernel, wall: &Wall, held: &Held, along: Axis, [tall, rows]: [usize; 2]) -> bool {
-    let axis = wall.side.axis();
-    if axis == along {
-        // The ghosts before the first plane come too late to be shuffled or published.
-        let is_sideways = |offset: [i64; 3]| Axis::ALL.into_iter().any(|other| other != along && offset[other] != 0);
-        let is_before = |reader: usize, offset: [i64; 3]| kernel.stages[reader].domain.start[along] + offset[along] < 0;
-        // Ghost rows are made from ghost planes here, which is the wrong way round for the edges where they meet.
-        let inside = kernel.region.along(Axis::Y);
-        let has_edges = along == Axis::Z
-            && wall.stage.domain.along(Axis::Y) != inside
-            && kernel.walls.iter().any(|other| other.side.axis() == Axis::Y);
-        return !has_edges
-            && !held.reads.iter().any(|&(reader, offset)| is_before(reader, offset) && is_sideways(offset));
-    }
+pub fn fits(kernel: &Kernel, wall: &Wall, [tall, rows]: [usize; 2]) -> bool {
     // No thread owns a row beyond a wall across y. The warp at the wall makes those rows, for shared memory alone.
     let stays_inside = |stage: &Stage| stage.domain.along(Axis::Y) == kernel.region.along(Axis::Y);
-    axis == Axis::X
+    wall.side.axis() == Axis::X
         || (wall.inside().count() <= tall
             && rows <= kernel.region.size()[Axis::Y]
             && kernel.stages.iter().all(stays_inside))

@@ -17,7 +17,9 @@ pub struct Window {
     pub above: i64,
     pub shuffle_age: i64,
     pub publish_age: i64,
+    pub fill_age: i64,
     pub slots: i64,
+    pub arriving_at: usize,
     pub ghosts: Ghosts,
 }
 
@@ -36,7 +38,7 @@ pub fn leads(kernel: &Kernel, along: Axis) -> Vec<i64> {
 }
 
 impl Window {
-    pub fn new(held: &Held, ghosts: Ghosts, leads: &[i64], along: Axis) -> Window {
+    pub fn new(kernel: &Kernel, held: &Held, ghosts: Ghosts, leads: &[i64], along: Axis) -> Window {
         let needed = held.reads.iter().map(|&(reader, offset)| leads[reader] + offset[along] + delay(along, offset));
         let lead = if let Origin::Stage(stage) = held.origin { leads[stage] } else { needed.max().unwrap_or(0) };
         let ages = |is_counted: &dyn Fn(Index) -> bool| {
@@ -46,30 +48,42 @@ impl Window {
         let farthest =
             |distance: &dyn Fn(Index) -> i64| held.reads.iter().map(|(_, offset)| distance(*offset)).fold(0, i64::max);
         let published = ages(&|offset| across(along, offset) != 0);
-        // At either end of the roll, the ghosts and the planes that they are made from are all there at once.
-        let ends = ghosts
-            .walls
-            .iter()
-            .filter(|wall| wall.side.axis() == along)
-            .map(|wall| wall.inside().count() + wall.ghosts.clone().count());
+        let shuffle_age = ages(&|offset| offset[Axis::X] != 0).map_or(0, |(youngest, _)| youngest);
+        // The ghosts across x can wait a step, unless something reads them in the newest plane.
+        let row = kernel.region.along(Axis::X);
+        let can_wait = matches!(held.origin, Origin::Stage(_))
+            && shuffle_age > 0
+            && held.reads.iter().all(|&(reader, offset)| {
+                lead > leads[reader] + offset[along] || kernel.stages[reader].domain.along(Axis::X) == row
+            });
         Window {
             lead,
-            depth: ends.map(|planes| planes as i64).fold(1 + ages(&|_| true).map_or(0, |(_, oldest)| oldest), i64::max),
+            depth: 1 + ages(&|_| true).map_or(0, |(_, oldest)| oldest),
             left: farthest(&|offset| -offset[Axis::X]),
             right: farthest(&|offset| offset[Axis::X]),
             below: farthest(&|offset| -across(along, offset)),
             above: farthest(&|offset| across(along, offset)),
-            shuffle_age: ages(&|offset| offset[Axis::X] != 0).map_or(0, |(youngest, _)| youngest),
+            shuffle_age,
+            fill_age: i64::from(can_wait),
+            arriving_at: 0,
             publish_age: published.map_or(0, |(youngest, _)| youngest),
             // One more than are read, so that the next step's can be written before all warps are done with this one.
             slots: published.map_or(0, |(youngest, oldest)| oldest - youngest + 2),
             ghosts,
         }
     }
+}
 
-    /// The shared memory for its published rows, in a block of `rows` rows.
-    pub fn shared_points(&self, wide: usize, rows: usize) -> usize {
-        let packs = (self.left as usize).div_ceil(wide) + 32 + (self.right as usize).div_ceil(wide);
-        self.slots as usize * (rows + (self.below + self.above) as usize) * packs * wide
-    }
+/// Lays out shared memory for the rows that are published and the planes that arrive, and returns its bytes.
+pub fn place(held: &mut [Held], windows: &mut [Window], [wide, tall, warps]: [usize; 3], ahead: usize) -> usize {
+    held.iter_mut().zip(windows).fold(0, |start, (held, window)| {
+        let packs = (window.left as usize).div_ceil(wide) + 32 + (window.right as usize).div_ceil(wide);
+        let beyond = (window.below + window.above) as usize;
+        let published = window.slots as usize * (warps * beyond.min(tall) + beyond) * packs;
+        let arriving = if let Origin::Buffer(_) = held.origin { ahead * tall * warps * 32 } else { 0 };
+        let bytes = |packs: usize| (packs * wide * held.ty.bytes()).next_multiple_of(128);
+        window.arriving_at = start + bytes(published);
+        held.shared = start..window.arriving_at + bytes(arriving);
+        held.shared.end
+    })
 }

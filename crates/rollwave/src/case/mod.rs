@@ -58,7 +58,7 @@ pub struct Case {
     text: String,
     precision: Precision,
     equations: Equations,
-    initial: Vec<(Field, Expr)>,
+    pub(crate) initial: Vec<(Field, Expr)>,
     schedule: Schedule,
     output: Output,
     places: Places,

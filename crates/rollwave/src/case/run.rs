@@ -70,17 +70,18 @@ impl<'a, T: Real + Sample> Run<'a, T> {
 
     fn finish(mut self, report: &mut dyn FnMut(Progress)) -> Result<Summary> {
         let outcome = self.step_to_the_end(report);
-        let (steps, time, backend) =
-            (self.simulation.steps(), self.simulation.time(), self.simulation.machine().backend());
+        let (steps, time, tuning) =
+            (self.simulation.steps(), self.simulation.time(), self.simulation.time_spent_tuning());
+        let (strategy, backend) = (self.simulation.tiling().strategy, self.simulation.machine().backend());
         let summary = Summary {
             status: *outcome.as_ref().unwrap_or(&Status::Failed),
             steps,
             time,
             backend: backend.name().into(),
             device: backend.device(),
-            strategy: backend.strategy().name().into(),
-            seconds_setup: self.setup.as_secs_f64(),
-            seconds_stepping: self.stepping.as_secs_f64(),
+            strategy: strategy.name().into(),
+            seconds_setup: (self.setup + tuning).as_secs_f64(),
+            seconds_stepping: self.stepping.saturating_sub(tuning).as_secs_f64(),
         };
         let written = self.write_records().and(self.results.summarise(&summary).map_err(Error::from));
         outcome.and(written).map(|()| summary)
@@ -113,12 +114,13 @@ impl<'a, T: Real + Sample> Run<'a, T> {
 
     /// Steps towards `goal`, and lengthens the next stretch if this one was quick.
     fn take_a_stretch(&mut self, goal: Goal) -> Result<Stop> {
-        let (last, started) = (self.simulation.steps() + self.stretch, Instant::now());
+        let (first, started) = (self.simulation.steps(), Instant::now());
+        let last = first + self.stretch.next_multiple_of(self.simulation.stride());
         let stop = self.simulation.advance_until(Goal { step: goal.step.min(last), ..goal }, self.case.time_step());
         let taken = started.elapsed();
         self.stepping += taken;
         if self.simulation.steps() == last && taken < STRETCH {
-            self.stretch *= if 8 * taken < STRETCH { 8 } else { 2 };
+            self.stretch = (last - first) * if 8 * taken < STRETCH { 8 } else { 2 };
         }
         Ok(stop?)
     }

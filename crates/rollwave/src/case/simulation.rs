@@ -82,10 +82,10 @@ impl Case {
         let mut run = Simulation::new(self.equations.clone(), schedule.integrator, backend)
             .map_err(self.blame(&places.equations))?;
         run.stop_when(&schedule.stop).map_err(self.blame(&places.time))?;
-        let is_plain = schedule.dt.as_constant().is_some() && schedule.stop.as_constant().is_some();
-        run.plan(&schedule.dt).map_err(self.blame(if is_plain { &places.equations } else { &places.time }))?;
         run.monitor(schedule.monitors.iter().map(|(_, value)| value), schedule.monitor_interval)
             .map_err(self.blame(&places.monitor))?;
+        let is_plain = schedule.dt.as_constant().is_some() && schedule.stop.as_constant().is_some();
+        run.plan(&schedule.dt).map_err(self.blame(if is_plain { &places.equations } else { &places.time }))?;
         for (field, value) in &self.initial {
             run.plan_setting(field, value).map_err(self.blame(&places.initial[field.name()]))?;
         }

@@ -63,7 +63,8 @@ pub fn explain(case: &Case, backend: Backend, source: bool) -> Outcome {
 fn explain_in<T: Real>(case: &Case, backend: Backend, source: bool) -> Outcome {
     let mut run = case.simulation::<T>(backend)?;
     let step = ("a step".to_owned(), run.plan(case.time_step())?);
-    let pass = run.plan_pass(case.time_step())?.map(|(pass, steps)| (format!("a pass of {steps} steps"), pass));
+    let pass =
+        run.plan_passes(case.time_step())?.into_iter().map(|(pass, steps)| (format!("a pass of {steps} steps"), pass));
     for (name, program) in [step].into_iter().chain(pass) {
         say!("\nThe kernels of {name}:");
         for (kernel, number) in run.machine().explain(program).iter().zip(1..) {

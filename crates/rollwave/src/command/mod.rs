@@ -18,7 +18,9 @@ macro_rules! in_precision {
     };
 }
 
+mod bench;
 mod bundled;
+mod chart;
 mod inspect;
 mod run;
 mod verify;
@@ -61,6 +63,22 @@ pub enum Command {
         #[arg(long, value_name = "N", default_value_t = 10)]
         steps: u64,
     },
+    /// Time the tile strategies and draw a chart. It tunes in full, and later runs of the case use the result
+    Bench {
+        /// A case file, or the name of a bundled case [default: the heat equation on 8192 x 8192 cells]
+        case: Option<PathBuf>,
+        #[command(flatten)]
+        settings: Settings,
+        /// Where to run. `auto` takes the GPU if there is one
+        #[arg(long, value_enum, default_value_t, ignore_case = true)]
+        backend: BackendName,
+        /// Print JSON in place of the table
+        #[arg(long)]
+        json: bool,
+        /// Where to write the chart, as SVG [default: out/NAME-BACKEND.svg]
+        #[arg(long, value_name = "FILE", value_parser = svg_file)]
+        chart: Option<PathBuf>,
+    },
     /// Print the kernels that one step of a case takes
     Explain {
         #[command(flatten)]
@@ -86,6 +104,12 @@ pub enum Command {
 pub struct CaseChoice {
     /// A case file, or the name of a bundled case
     case: PathBuf,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Settings {
     /// Change a key of the case, as in --set grid.cells=[64,64] or --set time.integrator=rk4
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
@@ -105,7 +129,7 @@ pub struct BackendChoice {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum BackendName {
+pub enum BackendName {
     #[default]
     Auto,
     Cuda,
@@ -117,6 +141,11 @@ fn strategies() -> impl TypedValueParser<Value = Strategy> {
     let all = || [Strategy::Auto].into_iter().chain(Strategy::ALL);
     PossibleValuesParser::new(all().map(Strategy::name))
         .map(move |name| all().find(|each| each.name() == name).unwrap_or_default())
+}
+
+/// A slip such as `--chart case.toml` must not replace that file.
+fn svg_file(name: &str) -> Result<PathBuf, &'static str> {
+    name.to_lowercase().ends_with(".svg").then(|| name.into()).ok_or("the chart is SVG, so its name must end in .svg")
 }
 
 /// Why the command failed, and its exit status.
@@ -153,6 +182,13 @@ impl Command {
             }
             Command::Check { case, backend } => inspect::check(&case.load()?, backend.open()?),
             Command::Verify { case, steps } => verify::verify(&case.load()?, steps),
+            Command::Bench { case, settings, backend, json, chart } => {
+                let case = settings.apply(|set| match case {
+                    Some(case) => Case::load(case, set),
+                    None => Case::parse("heat", rollwave::bench::HEAT, set),
+                })?;
+                bench::bench(&case, || backend.open(), json, chart)
+            }
             Command::Explain { case, backend, source } => {
                 inspect::explain(&case.load()?, backend.open_to_plan(source)?, source)
             }
@@ -164,21 +200,32 @@ impl Command {
 
 impl CaseChoice {
     fn load(&self) -> Outcome<Case> {
+        self.settings.apply(|set| Case::load(&self.case, set))
+    }
+}
+
+impl Settings {
+    fn apply(&self, read: impl FnOnce(&[&str]) -> Result<Case, rollwave::CaseError>) -> Outcome<Case> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build_global();
         pool.map_err(|error| Failure { message: format!("cannot start the threads: {error}"), status: 1 })?;
-        Ok(Case::load(&self.case, &self.set.iter().map(String::as_str).collect::<Vec<_>>())?)
+        Ok(read(&self.set.iter().map(String::as_str).collect::<Vec<_>>())?)
+    }
+}
+
+impl BackendName {
+    fn open(self) -> Outcome<Backend> {
+        Ok(match self {
+            BackendName::Auto => Backend::auto()?,
+            BackendName::Cuda => Backend::cuda()?,
+            BackendName::Cpu => Backend::cpu()?,
+            BackendName::Reference => Backend::reference(),
+        })
     }
 }
 
 impl BackendChoice {
     fn open(&self) -> Outcome<Backend> {
-        let backend = match self.backend {
-            BackendName::Auto => Backend::auto()?,
-            BackendName::Cuda => Backend::cuda()?,
-            BackendName::Cpu => Backend::cpu()?,
-            BackendName::Reference => Backend::reference(),
-        };
-        Ok(backend.with_strategy(self.strategy))
+        Ok(self.backend.open()?.with_strategy(self.strategy))
     }
 
     /// A plan for CUDA can be shown without a GPU.

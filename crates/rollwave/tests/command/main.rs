@@ -11,3 +11,4 @@ mod mutations;
 mod results;
 mod settings;
 mod support;
+mod tuning;

@@ -49,7 +49,7 @@ fn every_function_is_in_the_reference() {
 
 #[test]
 fn every_option_is_in_the_reference() {
-    for command in ["run", "check", "verify", "explain"] {
+    for command in ["run", "check", "verify", "bench", "explain"] {
         let help = Desk::with("").call(&format!("{command} --help"), &[]).expect(0, &["--set"]).out;
         let options =
             help.lines().filter_map(|line| line.split_whitespace().next()).filter(|word| word.starts_with("--"));

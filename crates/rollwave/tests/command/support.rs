@@ -64,6 +64,7 @@ impl Desk {
     pub fn call(&self, line: &str, settings: &[&str]) -> Reply {
         let mut command = Command::new(env!("CARGO_BIN_EXE_rollwave"));
         command.args(line.split_whitespace()).args(settings.iter().flat_map(|setting| ["--set", setting]));
+        command.env("ROLLWAVE_CACHE", self.path("cache"));
         // The tests run side by side, and their grids are too small to share out.
         let output = command.current_dir(self.0.path()).env("RAYON_NUM_THREADS", "1").output().unwrap();
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());

@@ -49,6 +49,25 @@ fn rows_come_at_the_right_steps_however_a_run_is_cut_up() -> Result<()> {
     Ok(())
 }
 
+/// The host makes those, so that no pass has to end for them.
+#[test]
+fn rows_with_only_the_clock_are_those_that_the_device_would_make() -> Result<()> {
+    let intervals = [0.0004, 0.003, 0.0057, 0.7371].map(Interval::Time).into_iter().chain([1, 7].map(Interval::Steps));
+    for interval in intervals {
+        let [bare, full] = [0, 1].map(|columns| {
+            let (mut run, f) = decay(Integrator::Euler)?;
+            run.monitor(vec![mean(&f); columns], interval)?;
+            for end in [0.0, 0.2999, 0.3, 2.5555] {
+                run.advance_to(end, 1e-3)?;
+                run.record()?;
+            }
+            Result::Ok(Vec::from_iter(run.take_records()?.into_iter().map(|row| (row.step, row.time, row.dt))))
+        });
+        assert_eq!(bare?, full?, "{interval:?}");
+    }
+    Ok(())
+}
+
 #[test]
 fn a_shortened_step_neither_loses_a_row_nor_doubles_one() -> Result<()> {
     let (mut run, f) = decay(Integrator::Rk4)?;

@@ -1,25 +1,21 @@
 //! Taking steps.
 
+use std::time::Instant;
+
 use rollwave_expr::{Expr, Real, step, time};
 use rollwave_stencil::ProgramId;
 
-use super::{Simulation, same_everywhere};
+use super::Simulation;
+use super::stepping::Stepper;
+use crate::clock::Reading;
+use crate::monitor::Monitor;
 use crate::{Error, Goal, Result, alarm, refuse};
 
 /// The most steps that are queued at once: where the host knows how many there are to take, and where it guesses.
 const QUEUED: (u64, u64) = (1 << 16, 256);
 
-/// The most steps in one pass.
-const MAX_PASS: u64 = 16;
-
-/// The programs that take steps of one kind of size.
-#[derive(Clone, Copy)]
-pub(super) struct Stepper {
-    start: ProgramId,
-    step: ProgramId,
-    /// Several steps in one pass through memory, and their number.
-    pass: Option<(ProgramId, u64)>,
-}
+/// Stretches of up to this many steps between records are queued together.
+const SHORT_STRETCH: u64 = 64;
 
 /// Why advancing stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,9 +42,9 @@ impl<T: Real> Simulation<T> {
     /// Takes steps of size `dt` until `goal`. The steps do not depend on how a run is cut up by step counts.
     pub fn advance_until(&mut self, goal: Goal, dt: impl Into<Expr>) -> Result<Stop> {
         let dt = dt.into();
-        let (fixed, mut stepper) = (dt.as_constant(), self.aim(goal, &dt)?);
+        let (fixed, start, mut takes_passes) = (dt.as_constant(), self.aim(goal, &dt)?, true);
         let at_once = if fixed.is_some() && self.stop.as_constant().is_some() { QUEUED.0 } else { QUEUED.1 };
-        self.machine.submit(&[stepper.start], 1)?;
+        self.machine.submit(&[start], 1)?;
         let mut stuck = self.machine.wait()?;
         loop {
             let size = self.machine.scalar(&self.clock.next)?;
@@ -60,100 +56,117 @@ impl<T: Real> Simulation<T> {
                 return Err(Error::TimeStep { dt: size, step: self.steps(), time: self.time() });
             }
             let to_goal = ((goal.time - self.time()) / size).ceil() as u64;
-            self.queue(stepper, to_goal.min(goal.step - self.steps()).clamp(1, at_once), to_goal, fixed)?;
+            let room = to_goal.min(goal.step - self.steps()).max(1);
+            let (leg, mut stepper) = self.next_leg(room)?;
+            stepper.passes = stepper.passes.map(|pass| pass.filter(|_| takes_passes));
+            let (before, started) = (self.clock.read(&mut self.machine)?, Instant::now());
+            // A stretch that is cut short ends with a whole pass.
+            let steps = leg.steps.min(room).min(at_once - at_once % leg.candidate.steps);
+            self.queue(stepper, steps, to_goal, fixed)?;
             let mut halted = self.machine.wait()?;
-            if let Some((pass, _)) = stepper.pass.filter(|_| halted)
-                && self.machine.scalar(&alarm())? * self.machine.scalar(&self.clock.passed)? != 0.0
-            {
+            let seconds = started.elapsed().as_secs_f64();
+            if halted && self.undo_faulty_pass(stepper)? {
                 // Taking those steps again, one by one, finds the one that went wrong.
-                self.machine.undo_pass(pass)?;
-                self.machine.run(&self.clock.rewind())?;
-                self.machine.submit(&[stepper.start], 1)?;
-                (stepper.pass, halted) = (None, false);
+                self.machine.submit(&[start], 1)?;
+                (takes_passes, halted) = (false, false);
             }
             self.now = (self.machine.scalar(&step())? as u64, self.machine.scalar(&time())?);
+            let taken = self.steps() - before.step;
+            self.stepping().tuner.record(leg, taken, seconds);
+            fixed.map(|dt| self.record_on_the_host(before, dt)).transpose()?;
             stuck = halted && self.halted_by_clock()?;
         }
     }
 
-    /// Plans the programs that steps of size `dt` take, and returns the one for a step. Nothing is allocated.
-    pub fn plan(&mut self, dt: impl Into<Expr>) -> Result<ProgramId> {
-        Ok(self.programs(&dt.into())?.step)
+    /// If a pass raised the alarm, goes back to before it.
+    fn undo_faulty_pass(&mut self, stepper: Stepper) -> Result<bool> {
+        let steps = self.machine.scalar(&self.clock.passed)? as u64;
+        let Some((pass, _)) = stepper.passes.into_iter().flatten().find(|&(_, length)| length == steps) else {
+            return Ok(false);
+        };
+        let is_faulty = self.machine.scalar(&alarm())? != 0.0;
+        if is_faulty {
+            self.machine.undo_pass(pass)?;
+            self.machine.run(&self.clock.rewind())?;
+        }
+        Ok(is_faulty)
     }
 
-    /// Plans likewise, and returns the program that takes several steps in one pass, with their number, if there is one.
-    pub fn plan_pass(&mut self, dt: impl Into<Expr>) -> Result<Option<(ProgramId, u64)>> {
-        Ok(self.programs(&dt.into())?.pass)
+    /// Makes the records since `before` of a monitor that has only the clock's columns.
+    fn record_on_the_host(&mut self, before: Reading, dt: f64) -> Result<()> {
+        if let Some(monitor) = self.monitor.as_ref().filter(|monitor| monitor.is_bare()) {
+            let is_sound = self.machine.scalar(&alarm())? == 0.0;
+            let readings = before.followed_until(self.clock.read(&mut self.machine)?, dt);
+            let last = self.now.0 - u64::from(!is_sound && self.now.0 > 0);
+            self.records.extend(monitor.drain(&mut self.machine)?);
+            monitor.record_from(
+                readings.take_while(|reading| reading.step <= last),
+                &mut self.machine,
+                &mut self.records,
+            )?;
+        }
+        Ok(())
     }
 
     /// The size that the next step would have on the way to `goal`.
     pub fn next_step_size(&mut self, goal: Goal, dt: impl Into<Expr>) -> Result<f64> {
-        let start = self.aim(goal, &dt.into())?.start;
+        let start = self.aim(goal, &dt.into())?;
         self.machine.submit(&[start], 1)?;
         Ok(self.machine.scalar(&self.clock.next)?)
     }
 
-    fn programs(&mut self, dt: &Expr) -> Result<Stepper> {
-        let formula = Some(same_everywhere(dt.clone(), "the time step")?).filter(|dt| dt.as_constant().is_none());
-        if let Some((_, stepper)) = self.stepper.as_ref().filter(|(known, _)| *known == formula) {
-            return Ok(*stepper);
-        }
-        let start = self.machine.load_occasional(&self.clock.start(formula.as_ref()))?;
-        let step = self.machine.load(&self.clock.step(&self.body, &self.renewal, formula.as_ref(), &self.stop))?;
-        // A pass cannot stop part of the way through, so nothing but an alarm may call for that.
-        let is_steady =
-            self.is_built_in && formula.is_none() && self.renewal.is_empty() && self.stop.as_constant() == Some(0.0);
-        let mut longest = None;
-        for steps in (2..=MAX_PASS).take_while(|_| is_steady) {
-            let pass = self.clock.pass(&self.body, steps);
-            if !self.machine.is_one_pass(&pass)? {
-                break;
-            }
-            longest = Some((pass, steps));
-        }
-        let pass = longest.map(|(pass, steps)| self.machine.load(&pass).map(|pass| (pass, steps))).transpose()?;
-        Ok(self.stepper.insert((formula, Stepper { start, step, pass })).1)
-    }
-
-    fn aim(&mut self, goal: Goal, dt: &Expr) -> Result<Stepper> {
+    /// Sets the goal, and returns the program that chooses the first step.
+    fn aim(&mut self, goal: Goal, dt: &Expr) -> Result<ProgramId> {
         if goal.time.is_nan() {
             return refuse("the time to stop at is NaN".into());
         }
-        let programs = self.programs(dt)?;
+        self.best_stepper(dt)?;
         self.renew()?;
         self.machine.set_scalar(&self.clock.goal_time, goal.time)?;
         self.machine.set_scalar(&self.clock.goal_step, goal.step as f64)?;
         if let Some(size) = dt.as_constant() {
             self.machine.set_scalar(&self.clock.wanted, size)?;
         }
-        Ok(programs)
+        Ok(self.stepping().start)
     }
 
     /// Queues `steps` of the `to_goal` that lead to the goal's time. After each where a record may be due goes the
     /// program that makes it.
     fn queue(&mut self, stepper: Stepper, steps: u64, to_goal: u64, fixed: Option<f64>) -> Result<()> {
-        let recording = self.monitor.as_ref();
-        if let Some(monitor) = recording.filter(|monitor| fixed.is_none_or(|dt| monitor.is_frequent(dt))) {
+        let recording = self.monitor.as_ref().filter(|monitor| !monitor.is_bare() || fixed.is_none());
+        let is_frequent =
+            |monitor: &&Monitor| fixed.is_none_or(|dt| stepper.passes[0].is_none() && monitor.spacing(dt) <= 4);
+        if let Some(monitor) = recording.filter(is_frequent) {
             return Ok(self.machine.submit(&[stepper.step, monitor.program], steps)?);
         }
-        let mut queued = 0;
-        while queued < steps {
-            // The device's clock may be a rounding short of this one, and have a record still to make.
-            let time = |dt: f64| self.now.1 + (queued as f64 - 0.25) * dt;
+        let (now, mut queued) = (self.now, 0);
+        // The steps up to the next record, and those of them that passes may take. The last two before the goal are
+        // left out, since rounding may make either the one that lands.
+        let stretch_at = |queued: u64| {
             let quiet = recording
                 .zip(fixed)
-                .map_or(steps, |(monitor, dt)| monitor.quiet_steps(self.now.0 + queued, time(dt), dt));
-            let stretch = (quiet + 1).min(steps - queued);
-            let mut singles = stretch;
-            if let Some((pass, length)) = stepper.pass {
-                // The last two steps are left out, since rounding may make either the one that lands.
-                let passes = stretch.min(to_goal.saturating_sub(queued + 2)) / length;
-                self.machine.submit(&[pass], passes)?;
-                singles -= passes * length;
+                .map(|(monitor, dt)| monitor.quiet_steps(now.0 + queued, now.1 + queued as f64 * dt, dt));
+            let stretch = quiet.map_or(steps, |quiet| quiet.saturating_add(1)).min(steps - queued);
+            (stretch, stretch.min(to_goal.saturating_sub(queued + 2)))
+        };
+        while queued < steps {
+            let (stretch, blocked) = stretch_at(queued);
+            let programs = stepper
+                .cut(stretch, blocked)
+                .into_iter()
+                .flatten()
+                .chain(recording.map(|monitor| (monitor.program, 1)));
+            if recording.is_none() || stretch > SHORT_STRETCH {
+                programs.into_iter().try_for_each(|(program, count)| self.machine.submit(&[program], count))?;
+                queued += stretch;
+                continue;
             }
-            self.machine.submit(&[stepper.step], singles)?;
-            recording.map(|monitor| self.machine.submit(&[monitor.program], 1)).transpose()?;
-            queued += stretch;
+            let starts = (queued..steps).step_by(stretch as usize);
+            let alike = starts.take_while(|&start| stretch_at(start) == (stretch, blocked)).count() as u64;
+            self.list.clear();
+            self.list.extend(programs.flat_map(|(program, count)| std::iter::repeat_n(program, count as usize)));
+            self.machine.submit(&self.list, alike)?;
+            queued += alike * stretch;
         }
         Ok(())
     }

@@ -1,14 +1,19 @@
 //! Equations on a backend, with a state and a clock.
 
 mod advance;
+mod candidates;
 mod state;
+mod stepping;
+mod timing;
 
 use std::marker::PhantomData;
+use std::time::Duration;
 
 pub use advance::Stop;
 use rollwave_expr::{Expr, Real};
 use rollwave_grid::Grid;
-use rollwave_stencil::{Backend, Machine, Program};
+use rollwave_stencil::{Backend, Machine, Program, ProgramId};
+pub use timing::Timing;
 
 use crate::clock::Clock;
 use crate::monitor::Monitor;
@@ -30,8 +35,13 @@ pub struct Simulation<T: Real> {
     disturbed: bool,
     clock: Clock,
     stop: Expr,
-    /// The formula for the step size, unless that is a number, with its starting and stepping programs.
-    stepper: Option<(Option<Expr>, advance::Stepper)>,
+    /// There is none until the kind of step size is known.
+    stepping: Option<stepping::Stepping>,
+    /// Whether other tilings may be tried, and the time that has gone on preparing them.
+    is_tuning: bool,
+    tuning: Duration,
+    /// Room for a list of programs, so that stepping allocates nothing.
+    list: Vec<ProgramId>,
     monitor: Option<Monitor>,
     records: Vec<Record>,
     /// The step and the time, as of the last wait.
@@ -72,7 +82,10 @@ impl<T: Real> Simulation<T> {
             disturbed: true,
             clock: Clock::new(),
             stop: false.into(),
-            stepper: None,
+            stepping: None,
+            is_tuning: true,
+            tuning: Duration::ZERO,
+            list: Vec::new(),
             monitor: None,
             records: Vec::new(),
             now: (0, 0.0),
@@ -103,7 +116,7 @@ impl<T: Real> Simulation<T> {
     /// From now on, advancing stops after any step at whose end `condition` holds.
     pub fn stop_when(&mut self, condition: impl Into<Expr>) -> Result<()> {
         self.stop = same_everywhere(condition.into(), "the condition for stopping")?;
-        self.stepper = None;
+        self.stepping = None;
         Ok(())
     }
 
@@ -116,6 +129,7 @@ impl<T: Real> Simulation<T> {
             interval,
             self.monitor.as_ref(),
         )?);
+        self.stepping = None;
         Ok(())
     }
 

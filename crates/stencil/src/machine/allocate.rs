@@ -7,29 +7,23 @@ use rollwave_grid::{Axis, Layout};
 
 use super::{Machine, State, kernels};
 use crate::queue::Queue;
-use crate::{Error, Result, Storage};
+use crate::{Error, Memory, Result, Storage};
 
 impl Machine {
     /// The bytes of the backend's memory that the programs planned so far need.
     pub fn memory_needed(&mut self) -> u64 {
-        self.needed_from(0)
+        needed(&self.storage, 0, self.backend.memory())
     }
 
     /// Checks that the fields that are not allocated yet will fit.
     pub fn check_memory(&mut self) -> Result<()> {
-        let needed = self.needed_from(self.bound());
+        let needed = needed(&self.storage, self.bound(), self.backend.memory());
         let available = self.backend.memory().available()?;
         if needed > available { Err(Error::Memory { needed, available }) } else { Ok(()) }
     }
 
-    fn needed_from(&mut self, slot: usize) -> u64 {
-        let sizes = || self.storage.fields().skip(slot).map(|field| self.storage.bytes(field) as u64);
-        let copy = sizes().max().filter(|_| self.backend.memory().is_host());
-        sizes().chain(copy).fold(0, u64::saturating_add)
-    }
-
     /// The number of fields that have a buffer.
-    fn bound(&self) -> usize {
+    pub(super) fn bound(&self) -> usize {
         self.queue.as_ref().map_or(0, |queue| queue.binding().len())
     }
 
@@ -115,6 +109,12 @@ impl Machine {
         }
         Ok(())
     }
+}
+
+/// The bytes of the fields from `slot` on.
+pub(super) fn needed(storage: &Storage, slot: usize, memory: &dyn Memory) -> u64 {
+    let sizes = || storage.fields().skip(slot).map(|field| storage.bytes(field) as u64);
+    sizes().chain(sizes().max().filter(|_| memory.is_host())).fold(0, u64::saturating_add)
 }
 
 /// The contents of a table of the grid's geometry.

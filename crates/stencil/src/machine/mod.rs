@@ -1,8 +1,10 @@
 //! The owner of a backend, its fields and its compiled programs.
 
 mod allocate;
+mod forecast;
 mod transfer;
 
+pub use forecast::Forecast;
 use indexmap::IndexMap;
 use rollwave_expr::{Field, Precision};
 use rollwave_grid::Region;
@@ -10,7 +12,7 @@ use rollwave_grid::Region;
 use crate::program::Statement;
 use crate::queue::Queue;
 use crate::routine::control;
-use crate::{Action, Backend, Constraints, Plan, Program, Result, Routine, Storage};
+use crate::{Action, Backend, Constraints, Plan, Program, Result, Routine, Storage, Tiling};
 
 /// A program that a [`Machine`] has planned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,8 +26,8 @@ pub struct Machine {
     backend: Box<dyn Backend>,
     constraints: Constraints,
     storage: Storage,
-    /// By program, and whether it is planned for repeated use.
-    programs: IndexMap<(Program, bool), Loaded>,
+    /// By program, its tiling, and whether it is planned for repeated use.
+    programs: IndexMap<(Program, Tiling, bool), Loaded>,
     /// There is none until something is allocated.
     queue: Option<Queue>,
     /// The storage as it is allocated.
@@ -56,7 +58,7 @@ enum State {
 impl Machine {
     /// A machine with no fields yet.
     pub fn new(backend: Box<dyn Backend>, precision: Precision, constraints: Constraints) -> Machine {
-        let (storage, programs) = (Storage::new(precision), IndexMap::new());
+        let (storage, programs) = (Storage::new(precision, !backend.tiling().unpadded), IndexMap::new());
         Machine {
             backend,
             constraints,
@@ -82,23 +84,28 @@ impl Machine {
 
     /// Plans a program that will run many times, or finds it among those that are planned.
     pub fn load(&mut self, program: &Program) -> Result<ProgramId> {
-        self.plan(program, true)
+        self.load_tiled(program, self.backend.tiling())
+    }
+
+    /// [`load`](Self::load), with another tiling than the backend's.
+    pub fn load_tiled(&mut self, program: &Program, tiling: Tiling) -> Result<ProgramId> {
+        self.plan(program, tiling, true)
     }
 
     /// Plans a program that will run seldom. It takes no memory for values that could be computed ahead.
     pub fn load_occasional(&mut self, program: &Program) -> Result<ProgramId> {
-        self.plan(program, false)
+        self.plan(program, self.backend.tiling(), false)
     }
 
-    fn plan(&mut self, program: &Program, repeated: bool) -> Result<ProgramId> {
-        let key = (program.clone(), repeated);
+    fn plan(&mut self, program: &Program, tiling: Tiling, repeated: bool) -> Result<ProgramId> {
+        let key = (program.clone(), tiling, repeated);
         if let Some((known, ..)) = self.programs.get_full(&key).filter(|(.., loaded)| loaded.state != State::Withdrawn)
         {
             return Ok(ProgramId(known));
         }
         let (routine, mut storage) = self.elaborate(program, repeated)?;
         let touched = routine.touched.clone();
-        let plan = self.backend.plan(routine, &mut storage)?;
+        let plan = self.backend.plan(routine, tiling, &mut storage)?;
         (self.storage, self.is_current) = (storage, false);
         Ok(ProgramId(self.programs.insert_full(key, Loaded { plan, touched, state: State::Planned }).0))
     }
@@ -118,16 +125,7 @@ impl Machine {
         Ok((routine, storage))
     }
 
-    /// Whether the backend would make all of a program's assignments to fields in one pass through memory.
-    pub fn is_one_pass(&self, program: &Program) -> Result<bool> {
-        if !self.backend.blocks_in_time() {
-            return Ok(false);
-        }
-        let (routine, storage) = self.elaborate(program, true)?;
-        self.backend.is_one_pass(routine, &storage)
-    }
-
-    /// Gives the fields the values that they had before a program that [is one pass](Self::is_one_pass), which must be
+    /// Gives the fields the values that they had before a program whose updates are all one pass, which must be
     /// the last that ran. Such a pass writes to spare buffers, so this copies nothing.
     pub fn undo_pass(&mut self, program: ProgramId) -> Result<()> {
         self.wait()?;
@@ -150,8 +148,10 @@ impl Machine {
     /// Queues `passes` passes through `programs`, and may return before they have run.
     pub fn submit(&mut self, programs: &[ProgramId], passes: u64) -> Result<()> {
         for id in programs {
-            if let Some(((program, repeated), Loaded { state: State::Withdrawn, .. })) = self.programs.get_index(id.0) {
-                self.plan(&program.clone(), *repeated)?;
+            if let Some(((program, tiling, repeated), Loaded { state: State::Withdrawn, .. })) =
+                self.programs.get_index(id.0)
+            {
+                self.plan(&program.clone(), *tiling, *repeated)?;
             }
         }
         self.prepare()?;
@@ -205,7 +205,7 @@ impl Machine {
     /// The source code of a program's kernels, if the backend goes through any.
     pub fn sources(&self, program: ProgramId) -> Vec<String> {
         let Plan { setup, actions } = &self.programs[program.0].plan;
-        kernels(setup).chain(kernels(actions)).filter_map(|kernel| self.backend.source(kernel, &self.storage)).collect()
+        kernels(setup).chain(kernels(actions)).flat_map(|kernel| self.backend.sources(kernel, &self.storage)).collect()
     }
 
     /// The source code of all the programs that are planned.
@@ -215,8 +215,5 @@ impl Machine {
 }
 
 fn kernels(actions: &[Action]) -> impl Iterator<Item = usize> + '_ {
-    actions.iter().filter_map(|action| match action {
-        Action::Launch { kernel, .. } => Some(*kernel),
-        Action::Swap(..) => None,
-    })
+    actions.iter().filter_map(Action::kernel)
 }

@@ -99,7 +99,9 @@ impl<'a> Writer<'a> {
         }
         let (graph, mut operands) = (self.graph, Vec::new());
         let node = &graph[value.id];
-        let instruction = if node.axes.is_empty() && !uniform {
+        // In one dimension a wall's row is one point, and still its level is at hand only in the stage.
+        let reads_level = || self.walled.is_some_and(|level| graph.fields([value]).any(|field| field == level));
+        let instruction = if node.axes.is_empty() && !uniform && !reads_level() {
             Instruction::Uniform(self.step(value, true))
         } else if let Some(&(number, anchor)) = self.shared.get(&value.id) {
             Instruction::Shared { number, offset: Axis::ALL.map(|axis| value.offset[axis] - anchor[axis]) }

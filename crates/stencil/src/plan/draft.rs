@@ -93,9 +93,19 @@ impl<'a> Draft<'a> {
         self.storage.precision()
     }
 
-    /// Whether the kernel has a [`Fill`] or several levels. A backend may decline such a draft, and then gets its parts.
+    /// Whether each row starts at a multiple of [`ALIGNMENT`](rollwave_grid::ALIGNMENT) elements.
+    pub fn is_aligned(&self) -> bool {
+        self.storage.is_padded()
+    }
+
+    /// Whether the kernel is a pass of the `Temporal` strategy.
+    pub fn is_pass(&self) -> bool {
+        self.parts.operations.len() > 1
+    }
+
+    /// Whether the kernel has a [`Fill`] or is a pass. A backend may decline such a draft, and then gets its parts.
     pub fn is_optional(&self) -> bool {
-        self.parts.fill.is_some() || self.parts.operations.len() > 1
+        self.parts.fill.is_some() || self.is_pass()
     }
 
     /// The number of values in an update that are worth sharing between points.
@@ -151,11 +161,7 @@ impl<'a> Draft<'a> {
             stages,
             sink,
             fill,
-            levels: if self.parts.operations.len() == 1 {
-                1
-            } else {
-                self.parts.operations.iter().filter(computes).count().max(2)
-            },
+            levels: self.parts.operations.iter().filter(computes).count().max(1),
             walls,
         }
     }

@@ -35,7 +35,7 @@ pub struct Kernel {
     pub fill: Option<Fill>,
     /// The number of updates that it does in one pass.
     pub levels: usize,
-    /// The boundary conditions of the shared values, from x to z. Only a kernel of several levels has any.
+    /// The boundary conditions of the shared values, from x to z. Only a pass has any.
     pub walls: Vec<Wall>,
 }
 
@@ -231,6 +231,26 @@ impl Kernel {
         loads
             .chain(self.stages.iter().map(|stage| stage.extent))
             .fold(Region::ORIGIN, |hull, extent| hull.hull(&extent))
+    }
+
+    /// The steps of all stages for one point.
+    pub fn steps(&self) -> usize {
+        self.stages.iter().map(|stage| stage.code.len()).sum()
+    }
+
+    /// The bytes that it must load and that it must store for each point, of the fields that span its axes.
+    pub fn traffic(&self) -> [usize; 2] {
+        let loaded = self.stages.iter().flat_map(|stage| &stage.code).filter_map(|step| match &step.instruction {
+            Instruction::Load { buffer, access, .. }
+                if access.axes().iter().count() >= self.region.size().iter().filter(|&&size| size > 1).count() =>
+            {
+                Some((*buffer, step.ty.bytes()))
+            }
+            _ => None,
+        });
+        let stored = self.stages.last().filter(|_| matches!(self.sink, Sink::Fields { .. }));
+        let stored = stored.into_iter().flat_map(Stage::output_types).map(Type::bytes);
+        [loaded.unique().map(|(_, bytes)| bytes).sum(), stored.sum()]
     }
 
     /// Whether it is an update that reads its neighbours, so that a tile strategy can make a difference.

@@ -19,98 +19,140 @@ mod stages;
 mod tables;
 mod temporal;
 
+use std::fmt;
+
 pub use code::{Code, Instruction, Step};
 pub use draft::Draft;
 pub use kernel::{Fill, Kernel, Sink, Stage, Target, Wall};
 use rollwave_expr::graph::{Graph, Value};
 
 use self::draft::Parts;
-use self::temporal::Pass;
-use crate::{Action, Backend, Operation, Plan, Result, Routine, Storage};
+use crate::{Action, Estimate, Ghosts, Operation, Plan, Purpose, Result, Routine, Storage, Tiling};
 
 /// What a backend makes of a draft.
-pub trait Finisher: Backend {
-    /// Whether it would keep an [optional](Draft::is_optional) draft.
-    fn accepts(&self, draft: &Draft) -> bool;
+pub trait Finisher {
+    /// How a kernel goes through the grid.
+    type Shape;
 
-    /// Finishes the kernel, keeps it, and returns its number.
-    fn keep(&mut self, draft: &Draft) -> usize;
+    /// Chooses the kernel's stages and its shape. It may decline a draft that is [optional](Draft::is_optional).
+    fn finish(&self, draft: &Draft, tiling: Tiling) -> Option<Finished<Self::Shape>>;
 }
 
-/// Plans `routine`.
-pub fn plan(mut routine: Routine, storage: &mut Storage, backend: &mut dyn Finisher) -> Result<Plan> {
-    scalars::defer(&mut routine);
-    let Some(Blocked { pass, tables, storage: deeper }) = block(&routine, storage, backend)? else {
-        let tables = if routine.repeated { tables::extract(&mut routine, storage)? } else { Vec::new() };
-        let mut planner = Planner { graph: routine.graph, running: routine.running, storage, backend };
-        return Ok(Plan { setup: planner.actions(&tables)?, actions: planner.actions(&routine.operations)? });
-    };
-
-    *storage = deeper;
-    let mut planner = Planner { graph: pass.routine.graph.clone(), running: routine.running, storage, backend };
-    let mut actions = planner.actions(&pass.routine.operations[..pass.fills])?;
-    actions.extend(planner.launch(pass.parts())?);
-    actions.extend(pass.swaps.iter().cloned().map(|(one, other)| Action::Swap(one, other)));
-    actions.extend(planner.actions(pass.rest())?);
-    Ok(Plan { setup: planner.actions(&tables)?, actions })
+/// A kernel in the shape that a backend has given it.
+pub struct Finished<Shape> {
+    /// The kernel.
+    pub kernel: Kernel,
+    /// Its shape.
+    pub shape: Shape,
+    /// The time that a launch takes, by the backend's cost model.
+    pub seconds: f64,
+    /// The time that compiling it takes, likewise.
+    pub seconds_to_compile: f64,
 }
 
-/// Whether [`plan`] would do all the updates of `routine` in one pass.
-pub fn is_one_pass(mut routine: Routine, storage: &Storage, backend: &dyn Finisher) -> Result<bool> {
-    scalars::defer(&mut routine);
-    let stores_fields = |operation: &Operation| operation.stores().iter().any(|store| !store.target.field.is_scalar());
-    Ok(block(&routine, storage, backend)?.is_some_and(|Blocked { pass, .. }| !pass.rest().iter().any(stores_fields)))
-}
-
-/// A pass that the backend accepts, with its tables, and the storage that has room for it.
-struct Blocked {
-    pass: Pass,
-    tables: Vec<Operation>,
-    storage: Storage,
-}
-
-fn block(routine: &Routine, storage: &Storage, backend: &dyn Finisher) -> Result<Option<Blocked>> {
-    if !(routine.repeated && backend.blocks_in_time()) {
-        return Ok(None);
+impl<Shape: fmt::Display> fmt::Display for Finished<Shape> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Finished { kernel, shape, .. } = self;
+        if kernel.is_stencil() { write!(f, "{kernel}; {shape}") } else { kernel.fmt(f) }
     }
-    let mut storage = storage.clone();
-    let Some(mut pass) = temporal::fuse(routine, &mut storage)? else { return Ok(None) };
-    let tables = tables::extract(&mut pass.routine, &mut storage)?;
-    let accepted = backend.accepts(&Draft::new(&pass.routine.graph, pass.parts(), &mut storage)?);
-    Ok(accepted.then_some(Blocked { pass, tables, storage }))
 }
 
-struct Planner<'a> {
-    graph: Graph,
-    running: Value,
+/// Plans `routine`, and returns its kernels, which take the numbers from `first` on.
+pub fn plan<F: Finisher>(
+    mut routine: Routine,
+    tiling: Tiling,
+    storage: &mut Storage,
+    (finisher, first): (&F, usize),
+) -> Result<(Plan, Vec<Finished<F::Shape>>)> {
+    scalars::defer(&mut routine);
+    let (mut planner, mut plan) = (Planner { tiling, storage, finisher, first, kernels: Vec::new() }, Plan::default());
+    if routine.repeated {
+        while let Some(depth) = tiling.pass_depth()
+            && planner.pass(&mut routine, depth, &mut plan)?
+        {}
+        let tables = tables::extract(&mut routine, planner.storage)?;
+        plan.setup.extend(planner.actions(&tables, &mut routine.graph, routine.running)?);
+    }
+    plan.actions.extend(planner.actions(&routine.operations, &mut routine.graph, routine.running)?);
+    Ok((plan, planner.kernels))
+}
+
+/// What the plan of `routine` would cost.
+pub fn estimate<F: Finisher<Shape: fmt::Display>>(
+    routine: Routine,
+    tiling: Tiling,
+    storage: &mut Storage,
+    finisher: &F,
+) -> Result<Estimate> {
+    let (plan, kernels) = plan(routine, tiling, storage, (finisher, 0))?;
+    let mut estimate = Estimate::default();
+    for finished in plan.actions.iter().filter_map(Action::kernel).map(|number| &kernels[number]) {
+        let Finished { kernel, seconds, seconds_to_compile, .. } = finished;
+        estimate.seconds += seconds;
+        estimate.seconds_to_compile += seconds_to_compile;
+        estimate.kernels.push(finished.to_string());
+        if kernel.purpose == Purpose::Update && !kernel.stages.is_empty() {
+            estimate.bytes += kernel.region.len() as f64 * kernel.traffic().iter().sum::<usize>() as f64;
+            estimate.passes.push(kernel.levels);
+            estimate.makes_ghosts |= !kernel.walls.is_empty();
+        }
+    }
+    Ok(estimate)
+}
+
+struct Planner<'a, F: Finisher> {
+    tiling: Tiling,
     storage: &'a mut Storage,
-    backend: &'a mut dyn Finisher,
+    finisher: &'a F,
+    first: usize,
+    kernels: Vec<Finished<F::Shape>>,
 }
 
-impl Planner<'_> {
-    fn actions(&mut self, operations: &[Operation]) -> Result<Vec<Action>> {
+impl<F: Finisher> Planner<'_, F> {
+    /// Takes the updates at the start of `routine` into `plan` as one pass, if they allow it and the backend agrees.
+    fn pass(&mut self, routine: &mut Routine, depth: usize, plan: &mut Plan) -> Result<bool> {
+        let mut storage = self.storage.clone();
+        let Some(mut pass) = temporal::fuse(routine, depth, &mut storage)? else { return Ok(false) };
+        let tables = tables::extract(&mut pass.routine, &mut storage)?;
+        let draft = Draft::new(&pass.routine.graph, pass.parts(), &mut storage)?;
+        let Some(launch) = keep(&draft, self.finisher.finish(&draft, self.tiling), self.first, &mut self.kernels)
+        else {
+            return Ok(false);
+        };
+
+        *self.storage = storage;
+        let Routine { mut graph, operations, running, .. } = pass.routine;
+        plan.setup.extend(self.actions(&tables, &mut graph, running)?);
+        plan.actions.extend(self.actions(&operations[..pass.fills], &mut graph, running)?);
+        plan.actions.push(launch);
+        plan.actions.extend(pass.swaps.into_iter().map(|(one, other)| Action::Swap(one, other)));
+        routine.operations.drain(..pass.replaced);
+        Ok(true)
+    }
+
+    fn actions(&mut self, operations: &[Operation], graph: &mut Graph, running: Value) -> Result<Vec<Action>> {
         let (mut actions, mut waiting) = (Vec::new(), None);
         for (place, operation) in operations.iter().enumerate() {
             if waiting.is_none()
-                && let Some(distance) = ghosts::sole_reader(&operations[place..], &self.graph)?
+                && self.tiling.ghosts != Ghosts::Kernels
+                && let Some(distance) = ghosts::sole_reader(&operations[place..], graph)?
             {
                 waiting = Some((operation, place + distance));
                 continue;
             }
-            let split =
-                buffers::split(operation.clone(), operation.guard != self.running, &mut self.graph, self.storage)?;
+            let split = buffers::split(operation.clone(), operation.guard != running, graph, self.storage)?;
             let mut kernels = &split.kernels[..];
             if let Some((fill, _)) = waiting.take_if(|(_, reader)| *reader == place) {
-                match self.launch(Parts { fill: Some(fill), ..Parts::of(&kernels[0], &split.swaps) })? {
+                match self.launch(graph, Parts { fill: Some(fill), ..Parts::of(&kernels[0], &split.swaps) })? {
                     Some(both) => {
                         actions.push(both);
                         kernels = &kernels[1..];
                     }
-                    None => actions.extend(self.launch(Parts::of(fill, &[]))?),
+                    None => actions.extend(self.launch(graph, Parts::of(fill, &[]))?),
                 }
             }
             for kernel in kernels {
-                actions.extend(self.launch(Parts::of(kernel, &split.swaps))?);
+                actions.extend(self.launch(graph, Parts::of(kernel, &split.swaps))?);
             }
             actions.extend(split.swaps.into_iter().map(|(one, other)| Action::Swap(one, other)));
         }
@@ -118,9 +160,18 @@ impl Planner<'_> {
     }
 
     /// There is none if the backend declines.
-    fn launch(&mut self, parts: Parts) -> Result<Option<Action>> {
-        let draft = Draft::new(&self.graph, parts, self.storage)?;
-        let kernel = (!draft.is_optional() || self.backend.accepts(&draft)).then(|| self.backend.keep(&draft));
-        Ok(kernel.map(|kernel| Action::Launch { kernel, fields: draft.fields().to_vec() }))
+    fn launch(&mut self, graph: &Graph, parts: Parts) -> Result<Option<Action>> {
+        let draft = Draft::new(graph, parts, self.storage)?;
+        Ok(keep(&draft, self.finisher.finish(&draft, self.tiling), self.first, &mut self.kernels))
     }
+}
+
+fn keep<S>(
+    draft: &Draft,
+    finished: Option<Finished<S>>,
+    first: usize,
+    kernels: &mut Vec<Finished<S>>,
+) -> Option<Action> {
+    kernels.push(finished?);
+    Some(Action::Launch { kernel: first + kernels.len() - 1, fields: draft.fields().to_vec() })
 }

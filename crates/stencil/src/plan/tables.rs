@@ -1,6 +1,7 @@
 //! Computing once what depends on the grid alone: metrics in the working precision, inflow profiles, fixed sources.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use rollwave_expr::Field;
 use rollwave_expr::graph::{Access, Graph, Id, Source, Value};
@@ -28,7 +29,7 @@ pub(super) fn extract(routine: &mut Routine, storage: &mut Storage) -> Result<Ve
     for (id, region) in extents {
         let (value, node) = (Value { id, offset: [0; 3] }, graph[id].clone());
         let grid = graph.fields([value]).find_map(|table| table.grid()).expect("a value that varies reads a table");
-        let name = format!("(table {})", storage.fields().len());
+        let name = format!("(table {})", storage.table_number(fingerprint(graph, id)));
         let table = Field::new(name, grid, Location::CENTRE, node.axes).with_type(node.ty);
         storage.reserve(&table, region)?;
         replacements.insert(id, graph.add(Source::Read(Access::here(&table)), node.ty, Vec::new()));
@@ -41,6 +42,19 @@ pub(super) fn extract(routine: &mut Routine, storage: &mut Storage) -> Result<Ve
         operation.map_values(|value| graph.substitute(value, &replacements));
     }
     Ok(vec![Operation { purpose: Purpose::Table, guard: routine.running, work: Work::Store { stores, watch: None } }])
+}
+
+/// Tells a value from all others in any graph, so that programs share their tables.
+fn fingerprint(graph: &Graph, root: Id) -> u64 {
+    let mut hashes = HashMap::<Id, u64>::new();
+    for id in graph.cone([Value { id: root, offset: [0; 3] }]) {
+        let operands: Vec<_> = graph[id].operands.iter().map(|operand| (hashes[&operand.id], operand.offset)).collect();
+        hashes.insert(
+            id,
+            BuildHasherDefault::<DefaultHasher>::new().hash_one((&graph[id].source, graph[id].ty, operands)),
+        );
+    }
+    hashes[&root]
 }
 
 /// The outermost nodes under `root` that never change and are worth storing.

@@ -14,6 +14,7 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rollwave_expr::Field;
 use rollwave_expr::graph::{Access, Graph, Source, Value};
 use rollwave_grid::{Axis, Grid, Location, Region, Side};
@@ -26,9 +27,11 @@ use crate::{Demand, Operation, Purpose, Result, Routine, Storage, Store, Work};
 const MAX_CLOSURE: i64 = 6;
 
 /// A routine whose updates are one kernel. Its operations are the periodic fills, the levels with the last update,
-/// the walls, and whatever came after the updates.
+/// and the walls.
 pub(super) struct Pass {
     pub routine: Routine,
+    /// How many operations of the original routine it stands for.
+    pub replaced: usize,
     pub fills: usize,
     /// Of each level and of the last update: the offsets at which it is needed.
     pub extents: Vec<Region>,
@@ -38,32 +41,20 @@ pub(super) struct Pass {
 }
 
 impl Pass {
-    /// What comes after the updates.
-    pub fn rest(&self) -> &[Operation] {
-        &self.routine.operations[self.fills + self.extents.len() + self.sides.len()..]
-    }
-
     pub fn parts(&self) -> Parts<'_> {
-        let (operations, rest) = self.routine.operations[self.fills..].split_at(self.extents.len());
-        Parts {
-            operations,
-            extents: &self.extents,
-            walls: (&rest[..self.sides.len()], &self.sides),
-            fill: None,
-            swaps: &self.swaps,
-        }
+        let (operations, walls) = self.routine.operations[self.fills..].split_at(self.extents.len());
+        Parts { operations, extents: &self.extents, walls: (walls, &self.sides), fill: None, swaps: &self.swaps }
     }
 }
 
-/// The pass that does the updates at the start of `routine`, if there are several and they allow it.
-pub(super) fn fuse(routine: &Routine, storage: &mut Storage) -> Result<Option<Pass>> {
+/// The pass that does up to `depth` of the updates at the start of `routine`, if they allow it. One update on its own
+/// makes a pass only if that is the depth.
+pub(super) fn fuse(routine: &Routine, depth: usize, storage: &mut Storage) -> Result<Option<Pass>> {
     let is_on_grid =
         |operation: &&Operation| operation.stores().first().is_some_and(|store| !store.target.field.is_scalar());
-    let leading = routine.operations.iter().take_while(is_on_grid).count();
-    let Some(last) = routine.operations[..leading].iter().rposition(|operation| operation.purpose == Purpose::Update)
-    else {
-        return Ok(None);
-    };
+    let leading = routine.operations.iter().take_while(is_on_grid);
+    let places = leading.positions(|operation| operation.purpose == Purpose::Update);
+    let Some(last) = places.take(depth).last() else { return Ok(None) };
     let (operations, rest) = routine.operations.split_at(last + 1);
     let updates = || operations.iter().filter(|operation| operation.purpose == Purpose::Update);
     let watch_of =
@@ -75,17 +66,17 @@ pub(super) fn fuse(routine: &Routine, storage: &mut Storage) -> Result<Option<Pa
     let mut builder =
         Builder { cells: grid.points(Location::CENTRE, grid.span()), grid, graph, storage, versions, walls, levels };
     let is_plain = operations.iter().all(|operation| operation.guard == routine.running)
-        && updates().count() > 1
-        && updates().all(|update| watch_of(update).is_none() || watch_of(update) == watch)
+        && (updates().count() > 1 || depth == 1)
+        && operations[..last].iter().all(|operation| watch_of(operation).is_none())
         // What comes after must fill its own ghosts, and only an assignment of the program's makes it do so.
         && updates().flat_map(Operation::targets).all(|field| !routine.defined.contains(field));
-    if !is_plain || builder.grid.dimensions() == 1 || builder.take(operations).is_none() {
+    if !is_plain || builder.take(operations).is_none() {
         return Ok(None);
     }
     let read_later: HashSet<&Field> = routine.graph.fields(rest.iter().flat_map(Operation::values)).collect();
     let is_kept = |field: &&Field| !routine.discarded.contains(field) || read_later.contains(field);
     let written = updates().flat_map(Operation::stores).map(|store| &store.target.field);
-    builder.finish(routine, written.filter(is_kept).collect(), watch, rest)
+    builder.finish(routine, written.filter(is_kept).collect(), watch, operations.len())
 }
 
 struct Builder<'a> {
@@ -218,7 +209,7 @@ impl Builder<'_> {
         routine: &Routine,
         results: Vec<&Field>,
         watch: Option<Field>,
-        rest: &[Operation],
+        replaced: usize,
     ) -> Result<Option<Pass>> {
         // The last update stores to spare buffers, so the fields are as they were until the trades.
         let (made_last, mut last, mut swaps) = (self.levels.pop().unwrap_or_default(), Vec::new(), Vec::new());
@@ -293,9 +284,8 @@ impl Builder<'_> {
             .filter(|(_, stores)| !stores.is_empty());
         let fills: Vec<Operation> =
             fills.map(|(axis, stores)| operation(Purpose::Ghosts(axis), stores, None)).collect();
-        let routine =
-            Routine { graph: self.graph, operations: [&fills, &operations, rest].concat(), ..routine.clone() };
-        Ok(Some(Pass { routine, fills: fills.len(), extents, sides, swaps }))
+        let routine = Routine { graph: self.graph, operations: [&fills[..], &operations].concat(), ..routine.clone() };
+        Ok(Some(Pass { routine, replaced, fills: fills.len(), extents, sides, swaps }))
     }
 
     /// The copies that fill what is read of `inputs` beyond the ends of a periodic `axis`.

@@ -4,15 +4,15 @@ pub mod passes;
 pub mod programs;
 pub mod systems;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rollwave::expr::Precision;
 use rollwave::prelude::*;
-use rollwave::stencil::Backend as Engine;
+use rollwave::stencil::{Backend as Engine, Ghosts};
 
-/// Defines the tests for some contenders, with this many random systems in each of four.
+/// Defines the tests for some contenders, with this many random systems in each of four, and passes of these depths.
 macro_rules! tests {
-    ($name:ident, $contenders:expr, $systems:expr $(, #[$attribute:meta])?) => {
+    ($name:ident, $contenders:expr, $systems:expr, $depths:expr $(, #[$attribute:meta])?) => {
         mod $name {
             use super::*;
             suite::tests!(@each $contenders, $(#[$attribute])?;
@@ -29,7 +29,8 @@ macro_rules! tests {
                 alarms = suite::programs::alarms,
                 short_periodic_axes = suite::programs::short_periodic_axes,
                 row_ends = suite::programs::row_ends,
-                passes = suite::passes::every_depth,
+                passes_of_every_depth = |contenders| suite::passes::every_depth(contenders, $depths),
+                passes_of_every_kind = suite::passes::every_kind,
                 blow_up_within_a_pass = suite::passes::blow_up,
                 crowded_registers = suite::programs::crowded_registers
             );
@@ -52,21 +53,29 @@ pub(crate) use tests;
 #[derive(Clone)]
 pub struct Contender {
     tiling: Tiling,
-    open: Rc<dyn Fn() -> Box<dyn Engine>>,
+    open: Arc<dyn Fn() -> Box<dyn Engine> + Send + Sync>,
 }
 
 impl Contender {
-    pub fn new(tiling: Tiling, open: impl Fn() -> Box<dyn Engine> + 'static) -> Contender {
-        Contender { tiling, open: Rc::new(open) }
+    pub fn new(tiling: Tiling, open: impl Fn() -> Box<dyn Engine> + Send + Sync + 'static) -> Contender {
+        Contender { tiling, open: Arc::new(open) }
     }
 }
 
 /// Each strategy as the CUDA backend shapes it, and the tiled ones in awkward shapes.
-pub fn cuda(open: impl Fn() -> Box<dyn Engine> + Clone + 'static) -> Vec<Contender> {
+pub fn cuda(open: impl Fn() -> Box<dyn Engine> + Clone + Send + Sync + 'static) -> Vec<Contender> {
     let awkward = [
         Tiling { strategy: Strategy::Overlapped, tile: Some([13, 5, 3]), ..Tiling::default() },
-        Tiling { strategy: Strategy::Rolling, tile: Some([0, 5, 3]), patch: Some([1, 3]), depth: None },
-        Tiling { strategy: Strategy::Temporal, tile: Some([0, 7, 6]), patch: Some([2, 4]), depth: None },
+        Tiling {
+            strategy: Strategy::Rolling,
+            tile: Some([0, 5, 3]),
+            patch: Some([1, 3]),
+            unpadded: true,
+            ..Tiling::default()
+        },
+        Tiling { strategy: Strategy::Temporal, tile: Some([0, 7, 6]), patch: Some([2, 4]), ..Tiling::default() },
+        Tiling { strategy: Strategy::Temporal, tile: Some([21, 9, 5]), ..Tiling::default() },
+        Tiling { strategy: Strategy::Rolling, ghosts: Ghosts::Branches, ..Tiling::default() },
     ];
     Strategy::ALL
         .map(Tiling::from)

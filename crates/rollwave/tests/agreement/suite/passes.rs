@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use rayon::prelude::*;
 use rollwave::prelude::*;
 use rollwave::stencil::Backend as Engine;
 
@@ -45,7 +46,7 @@ fn run<T: Real>(setting: Setting, backend: Box<dyn Engine>, passes: &Cell<usize>
 
     let (mut run, dt) = (Simulation::<T>::new(equations, setting.integrator, backend)?, 0.02);
     run.plan(dt)?;
-    passes.set(passes.get() + usize::from(run.machine().backend().strategy() == Strategy::Temporal));
+    passes.set(passes.get() + usize::from(run.tiling().strategy == Strategy::Temporal));
     run.execute(Program::default().set_together(
         [&u, &v, &k].into_iter().zip(0..).map(|(field, stream)| Assignment::new(field, grid.random(0, stream))),
     ))?;
@@ -55,34 +56,42 @@ fn run<T: Real>(setting: Setting, backend: Box<dyn Engine>, passes: &Cell<usize>
     values_of(&mut run, &[u, v])
 }
 
-pub fn every_depth(contenders: &[Contender]) {
-    let plain = Setting {
-        cells: &[131, 23],
-        sides: &[0, 1, 2, 3],
-        order: 2,
-        integrator: Integrator::Euler,
-        is_coupled: false,
-        depth: 2,
-    };
-    let cube = Setting { cells: &[61, 43, 11], sides: &[0, 2, 6, 1, 7, 0], ..plain };
-    let settings =
-        (2..=12).map(|depth| Setting { depth, ..plain }).chain((2..=4).map(|depth| Setting { depth, ..cube })).chain([
-            Setting { order: 4, sides: &[4, 6, 0, 7], depth: 4, ..plain },
-            Setting { order: 4, sides: &[2, 5], depth: 3, is_coupled: true, ..plain },
-            Setting { cells: &[3, 2], sides: &[], order: 4, depth: 3, ..plain },
-            Setting { integrator: Integrator::Rk3, depth: 6, ..plain },
-            Setting { integrator: Integrator::Rk4, depth: 4, is_coupled: true, ..plain },
-            Setting { order: 4, sides: &[1, 0, 0, 2, 2, 4], ..cube },
-            Setting { sides: &[3, 0], is_coupled: true, ..cube },
-            Setting { sides: &[], integrator: Integrator::Rk2, ..cube },
-        ]);
-    for (number, setting) in settings.enumerate() {
+const PLAIN: Setting =
+    Setting { cells: &[131, 29], sides: &[0, 1, 2, 3], order: 2, integrator: Integrator::Euler, is_coupled: false, depth: 2 };
+const CUBE: Setting = Setting { cells: &[61, 43, 11], sides: &[0, 2, 6, 1, 7, 0], ..PLAIN };
+
+pub fn every_depth(contenders: &[Contender], depths: impl IntoIterator<Item = usize>) {
+    let settings = depths.into_iter().flat_map(|depth| [Setting { depth, ..PLAIN }, Setting { depth, ..CUBE }]);
+    check(contenders, &Vec::from_iter(settings.filter(|setting| setting.cells.len() == 2 || setting.depth <= 4)));
+}
+
+pub fn every_kind(contenders: &[Contender]) {
+    let settings = [
+        Setting { cells: &[77], sides: &[2, 0], depth: 5, ..PLAIN },
+        Setting { integrator: Integrator::Rk4, depth: 2, is_coupled: true, ..PLAIN },
+        Setting { order: 4, sides: &[4, 6, 0, 7], depth: 4, ..PLAIN },
+        Setting { order: 4, sides: &[2, 5], depth: 3, is_coupled: true, ..PLAIN },
+        Setting { cells: &[3, 2], sides: &[], order: 4, depth: 3, ..PLAIN },
+        Setting { integrator: Integrator::Rk3, depth: 6, ..PLAIN },
+        Setting { integrator: Integrator::Rk4, depth: 4, is_coupled: true, ..PLAIN },
+        Setting { order: 4, sides: &[1, 0, 0, 2, 2, 4], ..CUBE },
+        Setting { sides: &[3, 0], is_coupled: true, ..CUBE },
+        Setting { sides: &[], integrator: Integrator::Rk2, ..CUBE },
+        // Wide and tall enough that some blocks are at no wall.
+        Setting { cells: &[1031, 23], depth: 3, ..PLAIN },
+        Setting { cells: &[171, 93, 9], ..CUBE },
+    ];
+    check(contenders, &settings);
+}
+
+fn check(contenders: &[Contender], settings: &[Setting]) {
+    settings.par_iter().enumerate().for_each(|(number, &setting)| {
         let (contenders, passes) = (at_depth(contenders, setting.depth), Cell::new(0));
         let run = if number % 2 == 0 { run::<f64> } else { run::<f32> };
         compare(&contenders, &format!("{setting:?}"), |backend| run(setting, backend, &passes)).unwrap();
         // Left to choose its patch, a GPU declines a pass that would not fit in its registers.
         assert!(passes.get() + 1 >= contenders.len().max(2), "too few contenders blocked {setting:?}");
-    }
+    });
 }
 
 /// A pass cannot stop in the middle, and still the report and the state are those of single steps.

@@ -1,0 +1,130 @@
+//! The ways of taking steps that are worth timing, by the backend's cost model.
+
+use itertools::Itertools;
+use rollwave_expr::Real;
+use rollwave_stencil::cache::Cache;
+use rollwave_stencil::{Forecast, Ghosts, Program, Strategy, Tiling};
+
+use super::Simulation;
+use crate::Result;
+use crate::tuner::{Candidate, Tuner};
+
+/// The most updates in one pass, and the numbers of steps that are considered for one.
+const DEEPEST: usize = 16;
+const LENGTHS: [u64; 9] = [2, 3, 4, 5, 6, 8, 10, 12, 16];
+/// Monitors that are further apart than so many steps have no say in the length of a pass.
+const FAR_APART: u64 = 64;
+/// The model's few favourites are timed, and the best of each strategy, unless they are this many times slower.
+const FAVOURITES: usize = 4;
+const HOPELESS: f64 = 2.0;
+
+/// What is to be tiled.
+pub(super) struct Work {
+    pub step: Program,
+    /// The most steps that can be taken in one go. For monitors, that is the steps from one record to the next.
+    pub unbroken: u64,
+}
+
+impl<T: Real> Simulation<T> {
+    pub(super) fn tuner(&mut self, work: &Work) -> Result<Tuner> {
+        let asked = self.machine.backend().tiling();
+        let Some(plain) = self.machine.forecast(&work.step, Strategy::Direct.into())? else {
+            return Ok(Tuner::untuned(asked));
+        };
+        let is_allowed = |strategy: Strategy| [Strategy::Auto, strategy].contains(&asked.strategy);
+        let mut found =
+            if is_allowed(Strategy::Temporal) { self.passes(work, plain.estimate.passes.len())? } else { Vec::new() };
+        if is_allowed(Strategy::Rolling) || (asked.strategy == Strategy::Temporal && found.is_empty()) {
+            found.extend(self.ways_to_roll(work)?);
+        }
+        for strategy in [Strategy::Overlapped, Strategy::Direct].into_iter().filter(|&strategy| is_allowed(strategy)) {
+            found.extend(self.appraise(work, Tiling { strategy, ..asked }, 1)?);
+        }
+
+        let fits = found.iter().map(|(_, forecast)| self.machine.has_room_for(forecast)).collect_vec();
+        let fitting = found.iter().zip(&fits).filter(|(_, fits_too)| **fits_too || !fits.contains(&true));
+        let ranked = fitting.map(|(found, _)| found).sorted_by(|a, b| a.0.seconds.total_cmp(&b.0.seconds));
+        let (mut candidates, ranked) =
+            (Vec::<Candidate>::new(), ranked.unique_by(|(_, forecast)| &forecast.estimate.kernels));
+        for (candidate, forecast) in ranked {
+            let is_new = candidates.iter().all(|other| other.tiling.strategy != candidate.tiling.strategy);
+            let has_hope = candidates.first().is_none_or(|first| candidate.seconds < HOPELESS * first.seconds);
+            if has_hope && (is_new || candidates.len() < FAVOURITES) {
+                self.machine.reserve_ghosts(forecast);
+                candidates.push(*candidate);
+            }
+        }
+
+        let (backend, version) = (self.machine.backend(), env!("CARGO_PKG_VERSION"));
+        let tilings = candidates.iter().map(|candidate| candidate.tiling).collect_vec();
+        let key = (version, backend.name(), backend.device(), T::PRECISION, tilings, plain.estimate.kernels);
+        Ok(Tuner::new(candidates, Cache::of_user("tuning"), format!("{key:?}")))
+    }
+
+    fn ways_to_roll(&self, work: &Work) -> Result<Vec<(Candidate, Forecast)>> {
+        let asked = self.machine.backend().tiling();
+        let appraise = |ghosts| self.appraise(work, Tiling { strategy: Strategy::Rolling, ghosts, ..asked }, 1);
+        let branching = if asked.ghosts == Ghosts::Kernels { None } else { appraise(Ghosts::Branches)? };
+        let branching = branching.filter(|(_, forecast)| forecast.estimate.makes_ghosts);
+        let other = match asked.ghosts {
+            Ghosts::Branches if branching.is_some() => None,
+            Ghosts::Branches => appraise(Ghosts::Auto)?,
+            ghosts => appraise(ghosts)?,
+        };
+        Ok(other.into_iter().chain(branching).collect())
+    }
+
+    /// The ways to block in time, for a step of so many `updates`: first parts of a step, and then several steps.
+    fn passes(&self, work: &Work, updates: usize) -> Result<Vec<(Candidate, Forecast)>> {
+        let asked = self.machine.backend().tiling();
+        let longest = work.unbroken.min((asked.depth.unwrap_or(DEEPEST) / updates.max(1)) as u64);
+        let appraise = |depth: usize, steps: u64| {
+            let found =
+                self.appraise(work, Tiling { strategy: Strategy::Temporal, depth: Some(depth), ..asked }, steps)?;
+            Result::Ok(found.filter(|(_, Forecast { estimate, .. })| match steps {
+                1 => estimate.passes.contains(&depth),
+                _ => estimate.passes.len() == 1,
+            }))
+        };
+        let several = |steps: u64| (steps as usize * updates, steps);
+
+        if let Some(depth) = asked.depth {
+            let ways = (2..=longest.min(4 * DEEPEST as u64))
+                .rev()
+                .map(several)
+                .chain((2..=depth.min(updates)).rev().map(|depth| (depth, 1)));
+            return ways.filter_map(|(depth, steps)| appraise(depth, steps).transpose()).take(1).collect();
+        }
+
+        let parts = (2..=updates.min(DEEPEST)).map(|depth| appraise(depth, 1).transpose());
+        let mut found: Vec<_> = parts.flatten().try_collect()?;
+        // Passes of one length should fill the stretch between two records as well as they can.
+        let evened = |steps: u64| {
+            if work.unbroken < FAR_APART { work.unbroken.div_ceil(work.unbroken.div_ceil(steps)) } else { steps }
+        };
+        for (depth, steps) in
+            LENGTHS.into_iter().map(evened).dedup().filter(|steps| (2..=longest).contains(steps)).map(several)
+        {
+            let Some(next) = appraise(depth, steps)? else { break };
+            let is_past_the_best = found.iter().filter(|(earlier, _)| earlier.seconds < next.0.seconds).count() > 1;
+            found.push(next);
+            if is_past_the_best {
+                break;
+            }
+        }
+        Ok(found)
+    }
+
+    /// The program that takes so many `steps` at once.
+    pub(super) fn program(&self, work: &Work, steps: u64) -> Program {
+        if steps > 1 { self.clock.pass(&self.body, steps) } else { work.step.clone() }
+    }
+
+    pub(super) fn appraise(&self, work: &Work, tiling: Tiling, steps: u64) -> Result<Option<(Candidate, Forecast)>> {
+        Ok(self.machine.forecast(&self.program(work, steps), tiling)?.map(|forecast| {
+            let (seconds, seconds_to_compile) =
+                (forecast.estimate.seconds / steps as f64, forecast.estimate.seconds_to_compile);
+            (Candidate { tiling, steps, seconds, seconds_to_compile }, forecast)
+        }))
+    }
+}
