@@ -28,6 +28,7 @@ INLINE constexpr Index operator+(Index a, Index b) { return {a.x + b.x, a.y + b.
 INLINE constexpr Index operator-(Index a, Index b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
 INLINE constexpr int least(int a, int b) { return a < b ? a : b; }
 INLINE constexpr int most(int a, int b) { return a > b ? a : b; }
+INLINE constexpr int parts_of(int whole, int part) { return (whole + part - 1) / part; }
 
 // The points from `low` to `high`, both included.
 struct Box {
@@ -198,12 +199,11 @@ INLINE char* shared_memory() {
 #endif
 
 // Copies an element to shared memory. Where the GPU can, it does so without a register and without waiting.
-template <bool THROUGH_L1 = true, class T>
+template <class T>
 INLINE void start_copy(T* to, const T* from) {
 #if __CUDA_ARCH__ >= 800
   const u32 place = __cvta_generic_to_shared(to);
-  if constexpr (THROUGH_L1) asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(place), "l"(from), "n"(sizeof(T)) : "memory");
-  else asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(place), "l"(from) : "memory");
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(place), "l"(from), "n"(sizeof(T)) : "memory");
 #else
   *to = *from;
 #endif

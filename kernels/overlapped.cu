@@ -13,43 +13,55 @@
 // The offsets from the tile's corner at which something with this extent is needed.
 INLINE constexpr Box around_tile(Box extent) { return Box{{}, Index(TILE) - Index{1, 1, 1}}.grown(extent); }
 
-// Held value K, at an offset from the tile's corner.
+// Held value K, at an offset from the tile's corner. It is given in two parts, of which the compiler knows the second.
 template <int K>
-INLINE auto& held(Index within) {
+INLINE auto& held(Index base, Index by) {
   constexpr Box box = around_tile(Held<K>::EXTENT);
-  const Index index = within - box.low;
-  return reinterpret_cast<typename Held<K>::Type*>(shared_memory() + Held<K>::SHARED_AT)
-      [(index.z * box.size().y + index.y) * box.size().x + index.x];
+  const auto distance = [&](Index index) { return (index.z * box.size().y + index.y) * box.size().x + index.x; };
+  return (reinterpret_cast<typename Held<K>::Type*>(shared_memory() + Held<K>::SHARED_AT) + distance(base))[distance(by - box.low)];
 }
 
 struct TilePoint : GlobalPoint<Arguments> {
-  Index within;
+  Index base, up;
 
   template <int K, int X, int Y, int Z>
-  INLINE auto read() const { return held<K>(within + Index{X, Y, Z}); }
+  INLINE auto read() const { return held<K>(base, up + Index{X, Y, Z}); }
 
   template <int K>
-  INLINE void share(typename Held<K>::Type value) { held<K>(within) = value; }
+  INLINE void share(typename Held<K>::Type value) { held<K>(base, up) = value; }
 };
 
-// Deals out the offsets from the tile's corner that are in `box` to the block's threads, from the `first` on.
-template <int UNROLLED, class Body>
+// Said this way, the compiler knows the axes along which it is always 0.
+INLINE Index corner_of(const Arguments& arguments) { return Box(DOMAIN<STAGES - 1>).nearest(arguments.tile_corner(TILE)); }
+
+// Deals out the offsets that are in `box` to the block's threads, from the `first` on.
+template <class Body>
 INLINE void for_offsets(Box box, u32 first, Body body) {
   const u32 width = box.size().x, height = box.size().y;
-#pragma unroll UNROLLED
+#pragma unroll 1
   for (u32 round = 0; round < box.count(); round += THREADS) {
-    const u32 number = round + (threadIdx.x + THREADS - first) % THREADS;
-    if (number < box.count()) body(box.low + Index{int(number % width), int(number / width % height), int(number / (width * height))});
+    const u32 number = round + (threadIdx.x + THREADS - first) % THREADS, row = number / width, plane = box.size().z > 1 ? row / height : 0;
+    if (number < box.count()) body(box.low + Index{int(number - row * width), int(row - plane * height), int(plane)});
   }
 }
 
-// The same for the points of the tile, grown by `extent`, that are needed and lie in `domain`.
-template <int UNROLLED, class Body>
-INLINE void for_points(const Arguments& arguments, Box extent, Box domain, Body body) {
-  const Box grown = arguments.region.grown(extent), needed = {domain.nearest(grown.low), domain.nearest(grown.high)};
-  for_offsets<UNROLLED>(around_tile(extent), 0, [&](Index within) INLINED {
-    const Index at = arguments.tile_corner(TILE) + within;
-    if (needed.contains(at)) body(at, within);
+// Deals out the points of the tile, grown by `extent`, that are needed and lie in `domain`. Finding a point costs more
+// than a light stencil does, so a thread takes a stack of up to `highest` along the last axis.
+template <class Body>
+INLINE void for_points(const Arguments& arguments, Box extent, Box domain, int highest, Body body) {
+  const Box box = around_tile(extent), grown = arguments.region.grown(extent), needed = {domain.nearest(grown.low), domain.nearest(grown.high)};
+  const int axis = box.size().z > 1 ? 2 : 1, length = box.size()[axis];
+  const int stacks = least(length, most(parts_of(length, highest), THREADS / (box.count() / length))), height = parts_of(length, stacks);
+  const Index corner = corner_of(arguments);
+  for_offsets({box.low.with(axis, 0), box.high.with(axis, parts_of(length, height) - 1)}, 0, [&](Index stack) INLINED {
+    const Index base = stack.with(axis, box.low[axis] + stack[axis] * height);
+    if (!needed.contains((corner + base).with(axis, needed.low[axis]))) return;
+    const int low = needed.low[axis] - corner[axis] - base[axis], high = least(needed.high[axis] - corner[axis], box.high[axis]) - base[axis];
+#pragma unroll
+    for (int n = 0; n < height; n++) {
+      const Index up = Index{}.with(axis, n);
+      if (n >= low && n <= high) body(TilePoint{{arguments, corner + base + up}, base, up});
+    }
   });
 }
 
@@ -58,13 +70,13 @@ template <int K, int SIDE, class Side = Wall<K, SIDE>>
 INLINE bool fill_side(const Arguments& arguments, const Uniforms& u) {
   constexpr int axis = SIDE / 2;
   constexpr Box box = around_tile(Held<K>::EXTENT);
-  const Index corner = arguments.tile_corner(TILE);
+  const Index corner = corner_of(arguments);
   const int low = corner[axis] + box.low[axis], high = corner[axis] + box.high[axis];
   if (Side::FIRST > high || Side::LAST < low) return false;
   // Each axis starts with other warps, so a tile in a corner does its sides at the same time.
-  for_offsets<1>({box.low.with(axis, 0), box.high.with(axis, 0)}, THREADS / 4 * (2 * axis % 3), [&](Index row) INLINED {
+  for_offsets({box.low.with(axis, 0), box.high.with(axis, 0)}, THREADS / 4 * (2 * axis % 3), [&](Index row) INLINED {
     if (!Box(Side::ROWS).contains((corner + row).with(axis, 0))) return;
-    const auto point = [&](int index) -> auto& { return held<K>(row.with(axis, index - corner[axis])); };
+    const auto point = [&](int index) -> auto& { return held<K>(row.with(axis, Side::FIRST - corner[axis]), Index{}.with(axis, index - Side::FIRST)); };
     fill<Side>(arguments, u, corner + row, [&]<int INDEX> { return point(INDEX); }, [&]<int INDEX>(auto value) {
       if (INDEX >= low && INDEX <= high) point(INDEX) = value;
     });
@@ -97,8 +109,8 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const __grid_constant_
   each<HELD>([&]<int K> {
     using Value = Held<K>;
     if constexpr (Value::STAGE < 0)
-      for_points<32>(arguments, Value::EXTENT, Value::LOADED, [&](Index at, Index within) {
-        start_copy(&held<K>(within), Value::From::at(arguments, at));
+      for_points(arguments, Value::EXTENT, Value::LOADED, 32, [&](TilePoint point) INLINED {
+        start_copy(&held<K>(point.base, point.up), Value::From::at(arguments, point.at));
       });
   });
   group_copies();
@@ -109,8 +121,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const __grid_constant_
   each<STAGES>([&]<int N> INLINED {
     __syncthreads();
     if constexpr (N > 0) fill_walls<N - 1>(arguments, u);
-    for_points<UNROLL>(arguments, EXTENT<N>, DOMAIN<N>, [&](Index at, Index within) INLINED {
-      TilePoint point = {{arguments, at}, within};
+    for_points(arguments, EXTENT<N>, DOMAIN<N>, UNROLL, [&](TilePoint point) INLINED {
       stage(Number<N>(), u, point);
       all_finite &= point.all_finite;
     });

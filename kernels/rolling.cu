@@ -117,13 +117,14 @@ template <bool AT_SIDES>
 INLINE void take_a_step(Place& place, const Uniforms& u, Thread& thread) {
   finish_copies<AHEAD - 1>();
   each<HELD>([&]<int K> INLINED { thread.window<K>().move_on(thread.slot); });
+  if constexpr (KB) fetch(place, thread, AHEAD, thread.slot);
   complete<-1, AT_SIDES>(place, u, thread);
   if constexpr (DEEP) {
     each<HELD>([&]<int K> INLINED { thread.window<K>().publish(thread.step); });
     if constexpr (AT_SIDES) publish_y_walls(thread, place, u);
     __syncthreads();
   }
-  fetch(place, thread, AHEAD, thread.slot);
+  if constexpr (!KB) fetch(place, thread, AHEAD, thread.slot);
 
   each<STAGES>([&]<int STAGE> INLINED { compute<STAGE, AT_SIDES>(place, u, thread); });
   each<TARGETS>([&]<int N> { store(place, thread, thread.result<N>()); });

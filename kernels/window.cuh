@@ -69,7 +69,7 @@ struct Window {
       const u32 rows = loaded.in(plane + Value::LEAD);
       each<TALL>([&]<int ROW> INLINED {
         const auto* parts = reinterpret_cast<const Pack<T, PART>*>(next + Value::From::distance(moved(0, ROW, 0)));
-        if (rows >> ROW & 1) each<PARTS>([&]<int N> { start_copy<KC == 0 ? sizeof(Pack<T>) != 16 : KC == 1 || alignof(Pack<T>) < 16>(&arriving(slot, ROW, N), parts + N); });
+        if (rows >> ROW & 1) each<PARTS>([&]<int N> { start_copy(&arriving(slot, ROW, N), parts + N); });
       });
       next += Value::From::distance(moved(0, 0, 1));
     }
@@ -108,7 +108,7 @@ struct Window {
   // the edges of each patch.
   template <int PACKS, int ROW>
   static INLINE Pack<T>& published(u32 step) {
-    constexpr int left = (Value::LEFT + WIDE - 1) / WIDE, width = left + 32 + (Value::RIGHT + WIDE - 1) / WIDE;
+    constexpr int left = parts_of(Value::LEFT, WIDE), width = left + 32 + parts_of(Value::RIGHT, WIDE);
     constexpr int edges = least(TALL, Value::BELOW + Value::ABOVE), height = Value::BELOW + WARPS * edges + Value::ABOVE;
     constexpr int warps = (ROW + 64 * TALL) / TALL - 64, own = ROW - warps * TALL;
     constexpr int row = Value::BELOW + warps * edges + (own < Value::ABOVE ? own : own - (TALL - edges));

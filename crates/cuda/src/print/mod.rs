@@ -60,7 +60,7 @@ impl Printer<'_> {
             writeln!(self.text, "template <> constexpr Box EXTENT<{number}> = {};", boxed(&stage.extent))?;
             writeln!(self.text, "template <> constexpr Box DOMAIN<{number}> = {};", boxed(&stage.domain))?;
         }
-        constants!(self, "constexpr int": KC = crate::shape::knob("C", 0), KE = crate::shape::knob("E", 1), KS = crate::shape::knob("S", 1))?; // KNOB
+        constants!(self, "constexpr int": KB = crate::shape::knob("BB", 0), KE = crate::shape::knob("E", 1), KS = crate::shape::knob("S", 1))?; // KNOB
         self.sink()?;
         self.uniform_code()?;
         match &self.shape.skeleton {

@@ -100,12 +100,12 @@ pub fn passes(fitting: Fitting) -> Vec<Shape> {
     }
 
     let patches: &[Patch] = match along {
-        Axis::Z => &[[2, 8, 8], [2, 6, 8], [2, 4, 8], [2, 4, 16], [2, 2, 16], [2, 2, 8], [1, 4, 8], [1, 2, 16]],
-        _ => &[[4, 1, knob("W", 4)], [2, 1, 4], [1, 1, 4]],
+        Axis::Z => &[[2, 8, 8], [2, 6, 8], [2, 5, 12], [2, 4, 8], [2, 4, 16], [2, 2, 16], [2, 2, 8], [1, 4, 8], [1, 2, 16]],
+        _ => &[[4, 1, 4], [3, 1, 4], [2, 1, 4], [1, 1, 4]],
     };
-    let any_tile = Fitting { tiling: Tiling { tile: None, ..fitting.tiling }, ..fitting };
+    let any_tile = Fitting { tiling: Tiling { tile: (knob("FX", 0) > 0).then(|| [knob("FX", 0), knob("FY", 0), 1]), ..fitting.tiling }, ..fitting };
     let framed = |mut shape: Shape| {
-        if thickness > 0 {
+        if thickness > 0 && knob("F", 1) > 0 {
             let frames = cost::fastest_first(kernel, overlapped::passes(any_tile, &[low, high]), limits);
             shape.frame = Some(Box::new(frames.into_iter().next()?));
         }
