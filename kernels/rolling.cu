@@ -110,21 +110,21 @@ INLINE void store(const Place& place, Thread& thread, Result<N>& result) {
 
 INLINE void fetch(const Place& place, Thread& thread, int steps_ahead, int slot) {
   each<HELD>([&]<int K> INLINED { thread.window<K>().fetch(along(place.patch) + steps_ahead, slot); });
-  group_copies();
+  if constexpr (!STREAMS) group_copies();
 }
 
 template <bool AT_SIDES>
 INLINE void take_a_step(Place& place, const Uniforms& u, Thread& thread) {
-  finish_copies<AHEAD - 1>();
+  if constexpr (!STREAMS) finish_copies<AHEAD - 1>();
   each<HELD>([&]<int K> INLINED { thread.window<K>().move_on(thread.slot); });
-  if constexpr (KB) fetch(place, thread, AHEAD, thread.slot);
+  if constexpr (STREAMS) fetch(place, thread, AHEAD, thread.slot);
   complete<-1, AT_SIDES>(place, u, thread);
   if constexpr (DEEP) {
     each<HELD>([&]<int K> INLINED { thread.window<K>().publish(thread.step); });
     if constexpr (AT_SIDES) publish_y_walls(thread, place, u);
     __syncthreads();
   }
-  if constexpr (!KB) fetch(place, thread, AHEAD, thread.slot);
+  if constexpr (!STREAMS) fetch(place, thread, AHEAD, thread.slot);
 
   each<STAGES>([&]<int STAGE> INLINED { compute<STAGE, AT_SIDES>(place, u, thread); });
   each<TARGETS>([&]<int N> { store(place, thread, thread.result<N>()); });
@@ -139,14 +139,18 @@ INLINE void roll(Place& place, const Uniforms& u, Thread& thread) {
 #pragma unroll 1
   while (along(place.patch) <= along(place.tile.high)) {
 #pragma unroll
-    for (int turn = 0; turn < UNROLL; turn++) take_a_step<AT_SIDES>(place, u, thread);
+    for (int turn = 0; turn < UNROLL; turn++) {
+      if constexpr (UNROLL % AHEAD == 0) thread.slot = turn % AHEAD;
+      take_a_step<AT_SIDES>(place, u, thread);
+    }
   }
 }
 
 // Blocks at a wall across x take longest. They go first, so that none is left running alone at the end.
+// What only streams does better to keep to the order of memory.
 INLINE Index block() {
   const int columns = gridDim.x, rows = gridDim.y * gridDim.z, number = blockIdx.x + columns * (blockIdx.y + gridDim.y * blockIdx.z);
-  if (!KE || !HAS_SIDES || columns < 3) return {int(blockIdx.x), int(blockIdx.y), int(blockIdx.z)};
+  if (STREAMS || !HAS_SIDES || columns < 3) return {int(blockIdx.x), int(blockIdx.y), int(blockIdx.z)};
   const int inner = number - 2 * rows, row = inner < 0 ? number / 2 : inner / (columns - 2);
   return {inner < 0 ? number % 2 * (columns - 1) : 1 + inner % (columns - 2), row % int(gridDim.y), row / int(gridDim.y)};
 }
@@ -176,8 +180,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS) run(const __grid_c
   const Uniforms u = uniforms(arguments);
 
   // Few blocks are at a wall, and the loop of the others has no trace of one.
-  if constexpr ((DEEP && !KS) || !HAS_SIDES) roll<HAS_SIDES>(place, u, thread);
-  else if (is_at_a_wall(place)) roll<true>(place, u, thread);
+  if (HAS_SIDES && is_at_a_wall(place)) roll<HAS_SIDES>(place, u, thread);
   else roll<false>(place, u, thread);
   finish_copies<0>();
   raise_alarm<WATCH>(arguments, !thread.faults);

@@ -46,10 +46,12 @@ struct Window {
 
   INLINE T& cell(int age, int row, int x) { return cells[age][row][Value::LEFT + x]; }
 
-  // A field's next planes arrive in shared memory, where they take no registers. Each thread has slots of its own.
-  static INLINE Pack<T, PART>& arriving(int slot, int row, int part) {
+  // Where a field's next planes arrive. A kernel that only STREAMS has registers to spare, and they are the faster way.
+  // Any other gives each thread slots of its own in shared memory.
+  Pack<T, PART> spare[AHEAD][TALL][PARTS];
+  INLINE Pack<T, PART>& arriving(int slot, int row, int part) {
     auto* own = reinterpret_cast<Pack<T, PART>*>(shared_memory() + Value::ARRIVING_AT) + (slot * TALL * PARTS * THREADS + threadIdx.x);
-    return own[(row * PARTS + part) * THREADS];
+    return STREAMS ? spare[slot][row][part] : own[(row * PARTS + part) * THREADS];
   }
 
   INLINE void start(const Place& place) {
@@ -69,7 +71,10 @@ struct Window {
       const u32 rows = loaded.in(plane + Value::LEAD);
       each<TALL>([&]<int ROW> INLINED {
         const auto* parts = reinterpret_cast<const Pack<T, PART>*>(next + Value::From::distance(moved(0, ROW, 0)));
-        if (rows >> ROW & 1) each<PARTS>([&]<int N> { start_copy(&arriving(slot, ROW, N), parts + N); });
+        if (rows >> ROW & 1) each<PARTS>([&]<int N> {
+          if constexpr (STREAMS) arriving(slot, ROW, N) = parts[N];
+          else start_copy(&arriving(slot, ROW, N), parts + N);
+        });
       });
       next += Value::From::distance(moved(0, 0, 1));
     }

@@ -12,7 +12,7 @@ use crate::tile::Walk;
 /// Seconds for one step of code on a vector: with its operands close at hand, and when they pass through a ring.
 const STEP: (f64, f64) = (0.10e-9, 0.15e-9);
 /// Seconds to set up a stage for a row or a plane.
-const CALL: f64 = 60e-9;
+const CALL: f64 = 40e-9;
 /// Seconds for a launch on one thread, and on several.
 const LAUNCH: (f64, f64) = (0.3e-6, 4e-6);
 /// The bytes a second that one core moves through memory, and that all of them together do.
@@ -34,14 +34,20 @@ pub fn seconds(kernel: &Kernel, walk: &Walk, vectors: Vectors) -> f64 {
         (width / lanes as f64).ceil() * height * depth * (stage.code.len() + stage.outputs.len()) as f64 * step
             + calls * CALL
     };
-    let computing = kernel.stages.iter().map(computing).sum::<f64>() * tiles.div_ceil(threads) as f64;
+    // A wall beside the roll takes a call for each row or plane, in the tiles that touch it.
+    let at_walls = kernel.walls.iter().filter(|wall| wall.side.axis() != walk.along).map(|wall| {
+        let across = kernel.region.size()[wall.side.axis()].div_ceil(walk.tile[wall.side.axis()]);
+        walk.tile[walk.along] as f64 * CALL / across as f64
+    });
+    let computing = kernel.stages.iter().map(computing).chain(at_walls).sum::<f64>() * tiles.div_ceil(threads) as f64;
 
     // A fill across x takes a whole cache line for each point.
     let line = |width: f64, bytes: usize| (width * bytes as f64).max(if bytes > 0 { 64.0 } else { 0.0 });
     let moved = |[width, height, depth]: [f64; 3], bytes: usize| line(width, bytes) * height * depth * tiles as f64;
     let bytes = moved(around(&kernel.reach()), loaded) + moved(around(&Region::ORIGIN), stored);
     let slowness = if walk.strategy == Strategy::Rolling || !kernel.is_stencil() { 1.0 } else { NOT_ROLLING };
-    let waiting = if walk.is_far { slowness * bytes / (BANDWIDTH.0 * threads as f64).min(BANDWIDTH.1) } else { 0.0 };
+    let waiting =
+        if walk.is_streamed { slowness * bytes / (BANDWIDTH.0 * threads as f64).min(BANDWIDTH.1) } else { 0.0 };
     computing + waiting + if walk.parallel { LAUNCH.1 } else { LAUNCH.0 }
 }
 

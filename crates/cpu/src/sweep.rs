@@ -183,8 +183,10 @@ impl Sweep<'_> {
         };
         let in_ring = |number: usize, point: [i64; 3]| {
             let ring = &workspace.rings[number];
-            let mut index = Axis::ALL.map(|axis| point[axis] - ring.region.start[axis]);
-            index[self.walk.along] = (index[self.walk.along] as u32 % ring.depth) as i64;
+            let index = Axis::ALL.map(|axis| match point[axis] - ring.region.start[axis] {
+                index if axis == self.walk.along => (index as u32 % ring.depth) as i64,
+                index => index,
+            });
             cursor(contents + ring.start, index, ring.strides)
         };
         let locate = |stream: &Stream| match *stream {

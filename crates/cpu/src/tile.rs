@@ -44,7 +44,9 @@ pub struct Walk {
     pub along: Axis,
     /// Whether there is enough work to share among threads.
     pub parallel: bool,
-    /// Whether the fields are too large for the cache, so that they come from memory and should go straight back.
+    /// Whether the fields are too large for the cores' own caches.
+    pub is_streamed: bool,
+    /// Whether they are too large for the last one too, so that they come from memory and should go straight back.
     pub is_far: bool,
     /// The planes that one call computes.
     pub jam: usize,
@@ -64,11 +66,12 @@ impl Walk {
         let size_of = |field: &Field| field.value_type().resolve(draft.precision()).bytes();
         let is_large = |field: &&Field| field.points().len() >= kernel.region.len();
         let footprint = kernel.region.len().saturating_mul(kernel.fields.iter().filter(is_large).map(size_of).sum());
-        let is_far = footprint > cache;
+        let (is_streamed, is_far) =
+            (footprint > cache.min(2 * CACHE * rayon::current_num_threads()), footprint > cache);
         let is_light = strategy == Strategy::Rolling && steps < LIGHT * kernel.levels && kernel.axes().contains(along);
         let jam = match kernel.stages.len() {
             _ if is_light && draft.is_pass() => JAM_IN_A_PASS[along],
-            1 if is_light && is_far => JAM[along],
+            1 if is_light && is_streamed => JAM[along],
             _ => 1,
         };
 
@@ -77,7 +80,7 @@ impl Walk {
             .into_iter()
             .map(size_of)
             .chain(kernel.shared().map(|(_, ty)| ty.bytes()));
-        let mut walk = Walk { strategy, tile: size, along, parallel: true, is_far, jam };
+        let mut walk = Walk { strategy, tile: size, along, parallel: true, is_streamed, is_far, jam };
         match tiling.tile.filter(|_| kernel.is_stencil()) {
             Some(given) => walk.tile = Axis::ALL.map(|axis| given[axis].clamp(1, size[axis])),
             None => {

@@ -127,10 +127,8 @@ impl Gpu {
         for together in calls.split_inclusive(|call| !call.is_beside_next) {
             let branches = &self.branches[..self.branches.len().min(together.len() - 1)];
             branches.iter().try_for_each(|&(branch, event)| follow(branch, self.stream, event))?;
-            let streams = branches.iter().map(|&(branch, _)| branch).chain(std::iter::repeat(self.stream));
-            let mut all: Vec<_> = together.iter().zip(streams).collect();
-            if crate::shape::knob("O", 0) == 1 { all.reverse() }
-            all.into_iter().try_for_each(|(call, stream)| self.launch(call, stream))?;
+            let streams = std::iter::once(self.stream).chain(branches.iter().map(|&(branch, _)| branch)).cycle();
+            together.iter().zip(streams).try_for_each(|(call, stream)| self.launch(call, stream))?;
             branches.iter().try_for_each(|&(branch, event)| follow(self.stream, branch, event))?;
         }
         Ok(())

@@ -17,7 +17,10 @@ pub fn calls(first: usize, kernel: &Kernel, shape: &Shape, addresses: &[u64]) ->
     let mut calls = Vec::new();
     for (part, module) in shape.parts().zip(first..) {
         let own = part.regions.iter().flat_map(|&region| over(region, module, kernel, part, addresses));
-        calls.extend(own.map(|call| Call { is_beside_next: !std::ptr::eq(part, shape), ..call }));
+        calls.extend(own);
+    }
+    if let (Some(_), Some((_, earlier))) = (&shape.frame, calls.split_last_mut()) {
+        earlier.iter_mut().for_each(|call| call.is_beside_next = true);
     }
     calls
 }

@@ -26,14 +26,17 @@ impl Region {
     }
 
     /// The indices along `axis`.
+    #[inline]
     pub fn along(&self, axis: Axis) -> Range<i64> {
         self.start[axis]..self.end[axis]
     }
 
     /// The same box with other indices along `axis`.
-    pub fn with(mut self, axis: Axis, range: Range<i64>) -> Region {
-        (self.start[axis], self.end[axis]) = (range.start, range.end);
-        self
+    #[inline]
+    pub fn with(self, axis: Axis, range: Range<i64>) -> Region {
+        // Unlike a store to `corner[axis]`, this lets the box stay in registers.
+        let set = |corner: Index, index| Axis::ALL.map(|other| if other == axis { index } else { corner[other] });
+        Region { start: set(self.start, range.start), end: set(self.end, range.end) }
     }
 
     /// The same indices along `axes`, and 0 alone along the others.
@@ -42,27 +45,32 @@ impl Region {
     }
 
     /// The number of points along each axis.
+    #[inline]
     pub fn size(&self) -> [usize; 3] {
         Axis::ALL.map(|axis| (self.end[axis] - self.start[axis]).max(0) as usize)
     }
 
     /// The number of points, saturating.
+    #[inline]
     pub fn len(&self) -> usize {
         self.size().into_iter().fold(1, usize::saturating_mul)
     }
 
     /// Whether there is no point.
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.size().contains(&0)
     }
 
     /// The box moved by `offset`.
+    #[inline]
     pub fn shifted(&self, offset: Index) -> Region {
         let moved = |corner: Index| Axis::ALL.map(|axis| corner[axis] + offset[axis]);
         Region { start: moved(self.start), end: moved(self.end) }
     }
 
     /// The points reached from this box by any of the `offsets`.
+    #[inline]
     pub fn grown(&self, offsets: &Region) -> Region {
         Region { start: self.shifted(offsets.start).start, end: self.shifted(offsets.end.map(|end| end - 1)).end }
     }
@@ -76,6 +84,7 @@ impl Region {
     }
 
     /// The points in both.
+    #[inline]
     pub fn intersection(&self, other: &Region) -> Region {
         Region {
             start: Axis::ALL.map(|axis| self.start[axis].max(other.start[axis])),

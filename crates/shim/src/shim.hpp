@@ -29,7 +29,7 @@ static double fma(double a, double b, double c) { return __builtin_fma(a, b, c);
 template <class T>
 static T __ldg(const T* element) { return *element; }
 
-static struct { unsigned x, y, z; } threadIdx, blockIdx;
+static struct { unsigned x, y, z; } threadIdx, blockIdx, gridDim;
 
 namespace shim {
 
@@ -134,6 +134,7 @@ extern "C" __global__ bool launch(void (*kernel)(shim::Parameter), const unsigne
   shared = static_cast<char*>(malloc(shared_bytes + FENCE));
   for (unsigned thread = 0; thread < threads; thread++) start(thread, stacks + thread * STACK);
 
+  gridDim = {blocks[0], blocks[1], blocks[2]};
   bool kept_the_rules = true;
   for (blockIdx.z = 0; blockIdx.z < blocks[2]; blockIdx.z++)
     for (blockIdx.y = 0; blockIdx.y < blocks[1]; blockIdx.y++)

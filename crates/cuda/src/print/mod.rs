@@ -60,7 +60,6 @@ impl Printer<'_> {
             writeln!(self.text, "template <> constexpr Box EXTENT<{number}> = {};", boxed(&stage.extent))?;
             writeln!(self.text, "template <> constexpr Box DOMAIN<{number}> = {};", boxed(&stage.domain))?;
         }
-        constants!(self, "constexpr int": KB = crate::shape::knob("BB", 0), KE = crate::shape::knob("E", 1), KS = crate::shape::knob("S", 1))?; // KNOB
         self.sink()?;
         self.uniform_code()?;
         match &self.shape.skeleton {
@@ -89,14 +88,15 @@ impl Printer<'_> {
     }
 
     fn rolling(&mut self, rolling: &Rolling) -> fmt::Result {
-        let Rolling { deep, wide, tall, warps, ahead, is_light, halo, warm_up, leads, covered, clear, .. } = rolling;
+        let Rolling { deep, wide, tall, warps, ahead, is_light, streams, halo, warm_up, leads, covered, clear, .. } =
+            rolling;
         let Sink::Fields { targets, .. } = &self.kernel.sink else { unreachable!("only updates roll") };
         let row = self.kernel.region.along(Axis::X);
         let ragged = row.start % *wide as i64 != 0 || row.end % *wide as i64 != 0;
         let (blocks, walls) =
             (rolling.promised_blocks(), || rolling.windows.iter().flat_map(|window| &window.ghosts.walls));
         writeln!(self.text)?;
-        constants!(self, "constexpr bool": DEEP = deep, LIGHT = is_light, RAGGED = ragged, HAS_SIDES = walls().next().is_some())?;
+        constants!(self, "constexpr bool": DEEP = deep, LIGHT = is_light, STREAMS = streams, RAGGED = ragged, HAS_SIDES = walls().next().is_some())?;
         constants!(self, "constexpr int": WIDE = wide, TALL = tall, WARPS = warps, BLOCKS = blocks, AHEAD = ahead)?;
         constants!(self, "constexpr int": HALO_X = halo[0], HALO_Y = halo[1], WARM_UP = warm_up, TARGETS = targets.len())?;
         constants!(self, "constexpr Box": COVERED = boxed(covered), CLEAR = boxed(clear))?;

@@ -18,13 +18,13 @@ const LAUNCH: f64 = 1.5e-6;
 const LOAD: f64 = 0.5e-6;
 /// The cycles of a scheduler that a warp's load of four bytes a lane takes, and those that a barrier idles for.
 const LOAD_CYCLES: f64 = 4.0;
-const BARRIER_CYCLES: f64 = 120.0;
+const BARRIER_CYCLES: f64 = 200.0;
 /// The instructions that find a point in its tile.
 const INDEXING: f64 = 20.0;
 /// The share of a tile's halo that comes from memory, and not from a neighbour's load of it.
 const HALO_MISSES: f64 = 0.4;
 /// How much longer memory takes for a kernel that does not fetch ahead, and how much faster the cache is.
-const NOT_ROLLING: f64 = 1.25;
+const NOT_ROLLING: f64 = 1.1;
 const CACHED: f64 = 2.0;
 
 pub fn fastest_first(kernel: &Kernel, shapes: Vec<Shape>, limits: Limits) -> Vec<Shape> {
@@ -33,7 +33,13 @@ pub fn fastest_first(kernel: &Kernel, shapes: Vec<Shape>, limits: Limits) -> Vec
 }
 
 pub fn seconds(kernel: &Kernel, shape: &Shape, limits: Limits) -> f64 {
-    shape.parts().map(|part| LAUNCH + LOAD + computing(kernel, part, limits).hypot(waiting(kernel, part, limits))).sum()
+    let seconds = |part: &Shape| {
+        // How well computing hides waiting, as the power of a norm. A rolling kernel fetches ahead.
+        let power = if let Skeleton::Rolling(_) = part.skeleton { 3.0 } else { 1.3 };
+        let times = [computing(kernel, part, limits), waiting(kernel, part, limits)];
+        LAUNCH + LOAD + times.iter().map(|time| time.powf(power)).sum::<f64>().powf(1.0 / power)
+    };
+    shape.parts().map(seconds).sum()
 }
 
 pub fn compiling(kernel: &Kernel, shape: &Shape) -> f64 {
@@ -68,10 +74,12 @@ fn computing(kernel: &Kernel, shape: &Shape, limits: Limits) -> f64 {
     // The cycles that one warp issues for, those that it idles for, and the blocks that are there at once.
     let (busy, idle, at_once) = match &shape.skeleton {
         Skeleton::Scalars | Skeleton::Reduce => return 0.0,
-        Skeleton::Direct => (per_point(&kernel.stages[0], limits), 0.0, room),
+        Skeleton::Direct => (per_point(&kernel.stages[0], INDEXING, limits), 0.0, room),
         Skeleton::Overlapped => {
             let rounds = |stage: &Stage| (around(shape, &stage.extent) / shape.threads as f64).max(1.0);
-            let busy = kernel.stages.iter().map(|stage| rounds(stage) * per_point(stage, limits)).sum();
+            let indexing = |stage: &Stage| INDEXING / rounds(stage).min(shape.unroll as f64);
+            let busy =
+                kernel.stages.iter().map(|stage| rounds(stage) * per_point(stage, indexing(stage), limits)).sum();
             let barriers = kernel.stages.len() * if kernel.walls.is_empty() { 1 } else { 3 };
             (busy, barriers as f64 * BARRIER_CYCLES + LOAD * CLOCK, room)
         }
@@ -95,13 +103,13 @@ fn arithmetic(stage: &Stage, limits: Limits) -> f64 {
 }
 
 /// The cycles for a point whose operands all come through the cache or shared memory.
-fn per_point(stage: &Stage, limits: Limits) -> f64 {
+fn per_point(stage: &Stage, indexing: f64, limits: Limits) -> f64 {
     let reads = stage
         .code
         .iter()
         .filter(|step| matches!(step.instruction, Instruction::Load { .. } | Instruction::Shared { .. }));
     let words = reads.map(|step| step.ty).chain(stage.output_types()).map(Type::bytes).sum::<usize>() as f64 / 4.0;
-    (arithmetic(stage, limits) + words + INDEXING).max(words * LOAD_CYCLES)
+    (arithmetic(stage, limits) + words + indexing).max(words * LOAD_CYCLES)
 }
 
 /// The cycles for one step of a rolling warp.

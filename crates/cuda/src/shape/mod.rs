@@ -78,7 +78,7 @@ pub fn choose(draft: &Draft, tiling: Tiling, limits: Limits) -> Option<Finished<
     let most = is_tiled.then(|| draft.worth_sharing());
     let mut counts = std::iter::successors(most, |&count| (count > 0).then_some(count * 3 / 4));
     let (kernel, shape) = counts.find_map(|count| guess(draft.sharing(count))).or_else(|| {
-        let shape = (!draft.is_optional()).then(|| untiled(&plain))?;
+        let shape = (!draft.is_optional()).then(|| untiled(&plain, limits))?;
         Some((plain, shape))
     })?;
     let (seconds, seconds_to_compile) = (cost::seconds(&kernel, &shape, limits), cost::compiling(&kernel, &shape));
@@ -95,7 +95,7 @@ fn passes(fitting: Fitting) -> Vec<Shape> {
     cost::fastest_first(kernel, shapes, limits)
 }
 
-fn untiled(kernel: &Kernel) -> Shape {
+fn untiled(kernel: &Kernel, limits: Limits) -> Shape {
     let shape = |skeleton, tile, threads| Shape {
         skeleton,
         regions: vec![kernel.region],
@@ -109,11 +109,13 @@ fn untiled(kernel: &Kernel) -> Shape {
         Sink::Scalars(_) => shape(Skeleton::Scalars, [1; 3], 1),
         Sink::Folds { .. } => shape(Skeleton::Reduce, [1; 3], 128),
         Sink::Fields { .. } => {
+            // A small fill has few points and many loads, which would all queue on one multiprocessor.
+            let threads = (kernel.region.len() / limits.multiprocessors).clamp(8, 256).next_power_of_two();
             // Wide first, for whole cache lines, and then over a few rows, for the reads that they have in common.
             let size = kernel.region.size().map(usize::next_power_of_two);
-            let x = size[Axis::X].min(if size[Axis::Y] * size[Axis::Z] > 1 { 64 } else { 256 });
-            let y = size[Axis::Y].min(256 / x);
-            let tile = [x, y, size[Axis::Z].min(256 / (x * y))];
+            let x = size[Axis::X].min(threads).min(if size[Axis::Y] * size[Axis::Z] > 1 { 64 } else { threads });
+            let y = size[Axis::Y].min(threads / x);
+            let tile = [x, y, size[Axis::Z].min(threads / (x * y))];
             shape(Skeleton::Direct, tile, tile.iter().product())
         }
     }
@@ -128,9 +130,9 @@ fn unrolled(steps: usize, at_most: usize) -> usize {
 }
 
 impl Shape {
-    /// The frame, if there is one, and itself. Each is compiled on its own.
+    /// Itself, and any frame, whose small blocks fill the device as the last large ones end. Each is compiled on its own.
     pub fn parts(&self) -> impl Iterator<Item = &Shape> {
-        self.frame.as_deref().into_iter().chain([self])
+        std::iter::once(self).chain(self.frame.as_deref())
     }
 
     pub fn shared_bytes(&self) -> usize {

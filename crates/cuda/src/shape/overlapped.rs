@@ -31,7 +31,6 @@ pub fn passes(Fitting { kernel, tiling, limits, .. }: Fitting, regions: &[Region
     };
     let shapes = |tiles: &[[usize; 3]]| {
         let threads: &[usize] = if is_light(kernel) { &[THREADS, 2 * THREADS, 4 * THREADS] } else { &[THREADS] };
- let forced = [super::knob("N", 0)]; let threads = if forced[0] > 0 { &forced } else { threads };
         let shapes = iproduct!(tiles, threads).map(|(&tile, &threads)| with_tile(kernel, regions, tile, threads));
         let fitting = shapes.filter(|shape| shape.shared_bytes() <= limits.shared_bytes);
         fitting.unique_by(|shape| (shape.tile, shape.threads)).collect_vec()

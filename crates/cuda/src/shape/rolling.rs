@@ -6,7 +6,7 @@ use rollwave_stencil::Tiling;
 use rollwave_stencil::plan::Kernel;
 
 use super::window::{self, Window};
-use super::{Fitting, Held, Shape, Skeleton, UNROLLED_STEPS, cost, held, is_light, knob, overlapped, walls};
+use super::{Fitting, Held, Origin, Shape, Skeleton, UNROLLED_STEPS, cost, held, is_light, knob, overlapped, walls};
 
 /// A multiprocessor's registers, and the most that one thread can have.
 const REGISTERS: (usize, usize) = (65536, 255);
@@ -15,6 +15,9 @@ const REGISTERS: (usize, usize) = (65536, 255);
 const WORKING_REGISTERS: [usize; 3] = [12, 32, 64];
 /// With fewer threads than this on a multiprocessor, too few loads are under way.
 const ENOUGH_THREADS: usize = 384;
+/// The planes of a field that may be on their way at once, in two and in three dimensions: to shared memory, and to
+/// the registers of a kernel that streams.
+const AHEAD: [[usize; 2]; 2] = [[4, 3], [4, 1]];
 /// A loop of more steps than this outgrows the cache for code.
 const LONGEST_LOOP: usize = 7000;
 
@@ -31,6 +34,8 @@ pub struct Rolling {
     pub ahead: usize,
     /// Whether it waits on memory more than on arithmetic.
     pub is_light: bool,
+    /// Whether it is light and does a single update, so that its speed is that of a copy.
+    pub streams: bool,
     /// The points before the tile that the threads cover, along x and y.
     pub halo: [usize; 2],
     /// The steps before the first result.
@@ -61,6 +66,10 @@ type Patch = [usize; 3];
 
 fn along(kernel: &Kernel) -> Axis {
     if kernel.axes().contains(Axis::Z) { Axis::Z } else { Axis::Y }
+}
+
+fn streams(kernel: &Kernel) -> bool {
+    is_light(kernel) && kernel.levels == 1
 }
 
 /// The shapes for one update, with the best first.
@@ -100,12 +109,12 @@ pub fn passes(fitting: Fitting) -> Vec<Shape> {
     }
 
     let patches: &[Patch] = match along {
-        Axis::Z => &[[2, 8, 8], [2, 6, 8], [2, 5, 12], [2, 4, 8], [2, 4, 16], [2, 2, 16], [2, 2, 8], [1, 4, 8], [1, 2, 16]],
+        Axis::Z => &[[2, 5, 12], [2, 6, 8], [2, 4, 8], [2, 4, 16], [2, 2, 16], [2, 2, 8], [1, 4, 8], [1, 2, 16]],
         _ => &[[4, 1, 4], [3, 1, 4], [2, 1, 4], [1, 1, 4]],
     };
-    let any_tile = Fitting { tiling: Tiling { tile: (knob("FX", 0) > 0).then(|| [knob("FX", 0), knob("FY", 0), 1]), ..fitting.tiling }, ..fitting };
+    let any_tile = Fitting { tiling: Tiling { tile: None, ..fitting.tiling }, ..fitting };
     let framed = |mut shape: Shape| {
-        if thickness > 0 && knob("F", 1) > 0 {
+        if thickness > 0 {
             let frames = cost::fastest_first(kernel, overlapped::passes(any_tile, &[low, high]), limits);
             shape.frame = Some(Box::new(frames.into_iter().next()?));
         }
@@ -125,8 +134,8 @@ fn with_patches(fitting: Fitting, patches: &[Patch], region: Region) -> Vec<Shap
     let shape =
         |[wide, tall, warps]: Patch| with_patch(fitting, [if is_aligned { wide } else { 1 }, tall, warps], region);
     let asked = tiling.patch.and_then(|[wide, tall]| {
-        let tall = if along(kernel) == Axis::Z { tall.clamp(1, 8) } else { 1 };
-        shape([wide.clamp(1, 8), tall, knob("W", patches[0][2])])
+        let [tall, warps] = if along(kernel) == Axis::Z { [tall.clamp(1, 8), 8] } else { [1, 4] };
+        shape([wide.clamp(1, 8), tall, knob("W", warps)])
     });
     let is_short =
         |&[wide, tall, _]: &Patch| wide == 1 || kernel.steps() * wide * tall <= UNROLLED_STEPS * kernel.levels.min(2);
@@ -141,7 +150,7 @@ fn with_patch(
     [wide, tall, warps]: Patch,
     region: Region,
 ) -> Option<Shape> {
-    let (along, reach, is_light) = (along(kernel), kernel.reach(), is_light(kernel));
+    let (along, reach, is_light, streams) = (along(kernel), kernel.reach(), is_light(kernel), streams(kernel));
     let (deep, threads, rows) = (along == Axis::Z, 32 * warps, warps * tall);
     let margins = |axis: Axis, unit: usize| {
         [-reach.start[axis], reach.end[axis] - 1].map(|cells| (cells as usize).next_multiple_of(unit))
@@ -159,23 +168,13 @@ fn with_patch(
         windows.push(Window::new(kernel, held, ghosts, &leads, along));
     }
 
-    let (unroll, registers) = unrolling(kernel, &held, &windows, wide * tall);
-    let (unroll, by_registers) = (
-        knob("U", unroll),
-        knob("B", if registers > REGISTERS.1 { 0 } else { REGISTERS.0 / (threads * registers.next_multiple_of(8)) }),
-    );
-    let mut shared_bytes = |ahead: usize| window::place(&mut held, &mut windows, [wide, tall, warps], ahead);
+    let most_ahead = if is_light { AHEAD[usize::from(streams)][usize::from(deep)] } else { 2 };
+    let (unroll, registers) = unrolling(kernel, &held, &windows, wide * tall, streams.then_some(most_ahead));
+    let by_registers =
+        if registers > REGISTERS.1 { 0 } else { REGISTERS.0 / (threads * registers.next_multiple_of(8)) };
+    let mut shared_bytes =
+        |ahead: usize| window::place(&mut held, &mut windows, [wide, tall, warps], if streams { 0 } else { ahead });
     let wanted = by_registers.clamp(1, ENOUGH_THREADS.div_ceil(threads));
-    let most_ahead = knob(
-        "A",
-        if !is_light {
-            2
-        } else if deep {
-            3
-        } else {
-            4
-        },
-    );
     let ahead = (2..=most_ahead).rev().find(|&ahead| wanted * shared_bytes(ahead) <= limits.shared_bytes).unwrap_or(1);
     let by_memory = Some(limits.shared_bytes / shared_bytes(ahead).max(1)).filter(|&blocks| blocks > 0)?;
     let blocks = by_registers.min(by_memory);
@@ -190,18 +189,43 @@ fn with_patch(
 
     let (covered, clear) = bounds(kernel, &held, &windows, wide);
     let (halo, warm_up) = ([left, below], warm_up as i64);
-    let rolling =
-        Rolling { deep, wide, tall, warps, blocks, ahead, is_light, halo, warm_up, leads, windows, covered, clear };
+    let rolling = Rolling {
+        deep,
+        wide,
+        tall,
+        warps,
+        blocks,
+        ahead,
+        is_light,
+        streams,
+        halo,
+        warm_up,
+        leads,
+        windows,
+        covered,
+        clear,
+    };
     let skeleton = Skeleton::Rolling(Box::new(rolling));
     Some(Shape { skeleton, regions: vec![region], tile, threads, unroll, held, frame: None })
 }
 
-/// The steps to unroll, and the registers that a thread with so many `points` needs. Unrolled as deep as its windows,
-/// a loop moves no register.
-fn unrolling(kernel: &Kernel, held: &[Held], windows: &[Window], points: usize) -> (usize, usize) {
-    let bytes = held.iter().zip(windows).map(|(held, window)| window.depth as usize * held.ty.bytes()).sum::<usize>();
+/// The steps to unroll, and the registers that a thread with so many `points` needs, with any planes that are `arriving`
+/// in them. Unrolled as deep as those, or else as its windows, a loop moves no register that it has to wait for.
+fn unrolling(
+    kernel: &Kernel,
+    held: &[Held],
+    windows: &[Window],
+    points: usize,
+    arriving: Option<usize>,
+) -> (usize, usize) {
+    let planes = |(held, window): (&Held, &Window)| {
+        let arriving = arriving.filter(|_| matches!(held.origin, Origin::Buffer(_)));
+        (window.depth as usize + arriving.unwrap_or(0)) * held.ty.bytes()
+    };
+    let bytes = held.iter().zip(windows).map(planes).sum::<usize>();
     let deepest = windows.iter().map(|window| window.depth as usize).max().unwrap_or(1);
-    let unroll = if is_light(kernel) && kernel.steps() * points * deepest <= LONGEST_LOOP { deepest } else { 1 };
+    let is_short = is_light(kernel) && kernel.steps() * points * deepest <= LONGEST_LOOP;
+    let unroll = arriving.unwrap_or(if is_short { deepest } else { 1 });
     let working = match along(kernel) {
         _ if !is_light(kernel) => WORKING_REGISTERS[2],
         along => WORKING_REGISTERS[usize::from(along == Axis::Z || kernel.levels == 1)],
@@ -236,7 +260,6 @@ fn run(kernel: &Kernel, turns: usize, warm_up: usize, at_once: usize) -> usize {
     // Each run warms up anew, and at the end the device idles for half a run. This makes the sum of the two least.
     let balanced = (2 * turns / at_once).saturating_mul(warm_up.max(1)).isqrt();
     // Memory is fastest when all the blocks are near one another in it.
-    let is_streaming = is_light(kernel) && kernel.levels == 1;
-    let longest = if is_streaming { warm_up * if along(kernel) == Axis::Y { 2 } else { 12 } } else { usize::MAX };
+    let longest = if streams(kernel) { warm_up * if along(kernel) == Axis::Y { 2 } else { 12 } } else { usize::MAX };
     balanced.min(longest).max(2 * warm_up).max(4)
 }

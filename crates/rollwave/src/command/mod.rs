@@ -60,7 +60,7 @@ pub enum Command {
         #[command(flatten)]
         case: CaseChoice,
         /// How many steps to take
-        #[arg(long, value_name = "N", default_value_t = 10)]
+        #[arg(long, value_name = "N", default_value_t = 20)]
         steps: u64,
     },
     /// Time the tile strategies and draw a chart. It tunes in full, and later runs of the case use the result

@@ -13,7 +13,8 @@ fn rows(report: &Value) -> Vec<&Value> {
 #[test]
 fn bench_prints_a_table_and_draws_a_chart_in_which_a_title_stays_text() {
     let desk = Desk::with(PLATE);
-    let lines = ["\ndirect ", "\noverlapped ", "\nrolling ", "\ntemporal ", "\nauto ", "Padded rows are", "Separate ghost"];
+    let lines =
+        ["\ndirect ", "\noverlapped ", "\nrolling ", "\ntemporal ", "\nauto ", "Padded rows are", "Separate ghost"];
     let reply = desk.call("bench case.toml --backend cpu", &["title='<b> & c'", "time.dt=0.01"]).expect(0, &lines);
     assert!(reply.out.starts_with("backend  cpu (1 thread"));
     let chart = fs::read_to_string(desk.path("out/case-cpu.svg")).unwrap();
@@ -30,8 +31,8 @@ fn bench_gives_figures_that_agree_and_leaves_out_what_a_case_cannot_do() {
     let names: Vec<_> = rows(&report).iter().map(|row| row["name"].as_str().unwrap()).collect();
     assert_eq!(names, ["direct", "overlapped", "rolling", "auto", "unpadded rows", "ghost kernels"]);
     for row in rows(&report) {
-        let [rate, time, bandwidth, share] =
-            ["gcell_per_s", "ns_per_cell_step", "effective_gb_per_s", "share_of_copy"].map(|key| row[key].as_f64().unwrap());
+        let [rate, time, bandwidth, share] = ["gcell_per_s", "ns_per_cell_step", "effective_gb_per_s", "share_of_copy"]
+            .map(|key| row[key].as_f64().unwrap());
         // A step reads one double for each cell, and writes one.
         let expected = [1.0 / time, 16.0 * rate, bandwidth / report["copy_gb_per_s"].as_f64().unwrap()];
         approx::assert_relative_eq!([rate, bandwidth, share][..], expected[..], max_relative = 1e-9);

@@ -11,7 +11,7 @@ use crate::tuner::{Candidate, Tuner};
 
 /// The most updates in one pass, and the numbers of steps that are considered for one.
 const DEEPEST: usize = 16;
-const LENGTHS: [u64; 9] = [2, 3, 4, 5, 6, 8, 10, 12, 16];
+const LENGTHS: [u64; 10] = [2, 3, 4, 5, 6, 8, 9, 10, 12, 16];
 /// Monitors that are further apart than so many steps have no say in the length of a pass.
 const FAR_APART: u64 = 64;
 /// The model's few favourites are timed, and the best of each strategy, unless they are this many times slower.

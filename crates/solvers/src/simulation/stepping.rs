@@ -71,6 +71,11 @@ impl<T: Real> Simulation<T> {
         })
     }
 
+    /// KNOB
+    pub fn predicted(&mut self) -> f64 {
+        self.stepping().tuner.best().seconds
+    } // KNOB
+
     /// The time that has gone on planning and compiling other tilings than the first.
     pub fn time_spent_tuning(&self) -> Duration {
         self.tuning

@@ -75,6 +75,7 @@ pub fn cuda(open: impl Fn() -> Box<dyn Engine> + Clone + Send + Sync + 'static) 
         },
         Tiling { strategy: Strategy::Temporal, tile: Some([0, 7, 6]), patch: Some([2, 4]), ..Tiling::default() },
         Tiling { strategy: Strategy::Temporal, tile: Some([21, 9, 5]), ..Tiling::default() },
+        Tiling { strategy: Strategy::Temporal, patch: Some([3, 5]), ..Tiling::default() },
         Tiling { strategy: Strategy::Rolling, ghosts: Ghosts::Branches, ..Tiling::default() },
     ];
     Strategy::ALL

@@ -56,8 +56,14 @@ fn run<T: Real>(setting: Setting, backend: Box<dyn Engine>, passes: &Cell<usize>
     values_of(&mut run, &[u, v])
 }
 
-const PLAIN: Setting =
-    Setting { cells: &[131, 29], sides: &[0, 1, 2, 3], order: 2, integrator: Integrator::Euler, is_coupled: false, depth: 2 };
+const PLAIN: Setting = Setting {
+    cells: &[131, 29],
+    sides: &[0, 1, 2, 3],
+    order: 2,
+    integrator: Integrator::Euler,
+    is_coupled: false,
+    depth: 2,
+};
 const CUBE: Setting = Setting { cells: &[61, 43, 11], sides: &[0, 2, 6, 1, 7, 0], ..PLAIN };
 
 pub fn every_depth(contenders: &[Contender], depths: impl IntoIterator<Item = usize>) {
