@@ -5,6 +5,7 @@ import importlib
 import importlib.util
 import math
 import multiprocessing
+import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator
@@ -121,7 +122,7 @@ def main() -> None:
     option("device", choices=["gpu", "cpu"], help="where Rollwave and the peers run")
     option("--peers", nargs="*", choices=["jax", "torch", "devito"], help="default: jax torch (gpu), devito (cpu)")
     option("--rollwave", default="target/release/rollwave", help="the command (default: %(default)s)")
-    option("--only", default="", metavar="TEXT", help="take only the work whose name contains this")
+    option("--only", default="", metavar="REGEX", help="take only the work in whose name this is found")
     option("--scale", type=float, default=1.0, help="multiply the cells along each axis by this")
     option("--steps", type=int, help="Rollwave's steps (default: 2400 on the gpu, 120 on the cpu)")
     option("--out", type=Path, default="out/peers", help="for Rollwave's cases and results (default: %(default)s)")
@@ -140,7 +141,7 @@ def main() -> None:
     if not shutil.which(args.rollwave):
         parser.error(f"there is no command {args.rollwave}: build it, or pass --rollwave")
     offered = [work for work in all_work(args.device) if work.is_heat_row or peers != ["devito"]]
-    works = [work.scaled(args.scale) for work in offered if args.only in work.name]
+    works = [work.scaled(args.scale) for work in offered if re.search(args.only, work.name)]
     if not works:
         parser.error("--only matches none of:\n" + "\n".join(work.name for work in offered))
 

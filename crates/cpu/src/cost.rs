@@ -17,6 +17,8 @@ const CALL: f64 = 40e-9;
 const LAUNCH: (f64, f64) = (0.3e-6, 4e-6);
 /// The bytes a second that one core moves through memory, and that all of them together do.
 const BANDWIDTH: (f64, f64) = (50e9, 150e9);
+/// How much faster the last cache is.
+const CACHED: f64 = 1.5;
 /// How much longer memory takes for a kernel that does not roll, and so has fewer trips under way.
 const NOT_ROLLING: f64 = 1.6;
 
@@ -46,8 +48,8 @@ pub fn seconds(kernel: &Kernel, walk: &Walk, vectors: Vectors) -> f64 {
     let moved = |[width, height, depth]: [f64; 3], bytes: usize| line(width, bytes) * height * depth * tiles as f64;
     let bytes = moved(around(&kernel.reach()), loaded) + moved(around(&Region::ORIGIN), stored);
     let slowness = if walk.strategy == Strategy::Rolling || !kernel.is_stencil() { 1.0 } else { NOT_ROLLING };
-    let waiting =
-        if walk.is_streamed { slowness * bytes / (BANDWIDTH.0 * threads as f64).min(BANDWIDTH.1) } else { 0.0 };
+    let bandwidth = (BANDWIDTH.0 * threads as f64).min(BANDWIDTH.1) * if walk.is_far { 1.0 } else { CACHED };
+    let waiting = if walk.is_streamed { slowness * bytes / bandwidth } else { 0.0 };
     computing + waiting + if walk.parallel { LAUNCH.1 } else { LAUNCH.0 }
 }
 

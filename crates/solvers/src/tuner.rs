@@ -10,12 +10,15 @@ use rollwave_stencil::cache::Cache;
 /// The share of its time that a run may spend on challengers, and the seconds before it meets the first.
 const SHARE: f64 = 0.1;
 const PATIENCE: f64 = 1.0;
-/// The seconds of a leg.
+/// The seconds of a leg, and the fewest that are worth timing where the run has to stop sooner.
 const LEG: f64 = 0.015;
-/// The legs of a duel: at least, since the first of each side warm up, and at most.
-const LEGS: (usize, usize) = (6, 12);
-/// A challenger's time over the best one's: below the first it wins, and above the second it has lost early.
-const MARGINS: (f64, f64) = (0.98, 1.2);
+const SHORTEST_LEG: f64 = 0.001;
+/// The legs of a duel, and of one that is plainly lost. The first of each side warm up.
+const LEGS: usize = 12;
+const LEGS_TO_LOSE: usize = 6;
+/// A challenger's time over the best one's.
+const WINS_BELOW: f64 = 0.98;
+const LOSES_ABOVE: f64 = 1.2;
 /// The backend's guesses that are tried after its first.
 const GUESSES: usize = 3;
 
@@ -25,6 +28,8 @@ pub(crate) struct Candidate {
     pub tiling: Tiling,
     /// The steps of one pass through memory, or 1.
     pub steps: u64,
+    /// Its legs are a multiple of this many steps: a pass, or a short stretch between two records.
+    pub unit: u64,
     /// For one step, by the cost model.
     pub seconds: f64,
     pub seconds_to_compile: f64,
@@ -46,9 +51,7 @@ pub(crate) struct Tuner {
     best: Candidate,
     /// The challengers that have had their duel.
     tried: usize,
-    /// The legs of the current duel, and the least seconds for a step of the challenger and of the best.
-    legs: usize,
-    fastest: [f64; 2],
+    duel: Duel,
     /// The seconds that a step of the best takes.
     pace: f64,
     /// The seconds spent on the best, and on challengers.
@@ -56,11 +59,24 @@ pub(crate) struct Tuner {
     spent: f64,
 }
 
+#[derive(Default)]
+struct Duel {
+    legs: usize,
+    /// The most steps a second that each side has made.
+    challenger: f64,
+    best: f64,
+}
+
+impl Duel {
+    fn is_challengers_turn(&self) -> bool {
+        self.legs.is_multiple_of(2)
+    }
+}
+
 impl Tuner {
     /// `key` names the work and the device. There must be a candidate.
     pub fn new(candidates: Vec<Candidate>, cache: Cache, key: String) -> Tuner {
-        let recalled = cache.get(&key).and_then(|entry| {
-            let (tiling, tried): (Tiling, usize) = serde_json::from_slice(&entry).ok()?;
+        let recalled = recall(&cache, &key).and_then(|(tiling, tried)| {
             let known = candidates.iter().find(|known| Tiling { guess: tiling.guess, ..known.tiling } == tiling)?;
             Some((Candidate { tiling, ..*known }, tried))
         });
@@ -71,8 +87,7 @@ impl Tuner {
             candidates,
             best,
             tried,
-            legs: 0,
-            fastest: [f64::MAX; 2],
+            duel: Duel::default(),
             pace: best.seconds,
             earned: 0.0,
             spent: 0.0,
@@ -81,7 +96,7 @@ impl Tuner {
 
     /// For a backend that has no other way than `tiling`.
     pub fn untuned(tiling: Tiling) -> Tuner {
-        let only = Candidate { tiling, steps: 1, seconds: LEG, seconds_to_compile: 0.0 };
+        let only = Candidate { tiling, steps: 1, unit: 1, seconds: LEG, seconds_to_compile: 0.0 };
         Tuner { tried: GUESSES, ..Tuner::new(vec![only], Cache::default(), String::new()) }
     }
 
@@ -91,8 +106,7 @@ impl Tuner {
 
     /// Forgets what earlier runs found, and lifts the limit on time.
     pub fn start_afresh(&mut self) {
-        (self.best, self.tried, self.legs, self.fastest, self.earned) =
-            (self.candidates[0], 0, 0, [f64::MAX; 2], f64::INFINITY);
+        (self.best, self.tried, self.duel, self.earned) = (self.candidates[0], 0, Duel::default(), f64::INFINITY);
     }
 
     /// There is none once all have been tried.
@@ -119,39 +133,42 @@ impl Tuner {
         let freely = |steps| Leg { candidate: self.best, steps, is_in_duel: false };
         let Some(challenger) = self.challenger() else { return freely(u64::MAX) };
         let trial = self.leg_of(challenger).steps as f64 * self.pace * challenger.seconds / self.best.seconds;
-        let price = challenger.seconds_to_compile + (LEGS.1 / 2) as f64 * trial;
+        let price = challenger.seconds_to_compile + (LEGS / 2) as f64 * trial;
         let wait = ((self.spent + price) / SHARE).max(PATIENCE) - self.earned;
-        if self.legs == 0 && wait > 0.0 {
+        if self.duel.legs == 0 && wait > 0.0 {
             return freely(self.steps_in(wait.max(LEG), self.best));
         }
-        let leg = Leg { is_in_duel: true, ..self.leg_of([challenger, self.best][self.legs % 2]) };
-        if leg.steps <= room { leg } else { freely(room) }
+        let candidate = if self.duel.is_challengers_turn() { challenger } else { self.best };
+        let steps = self.leg_of(candidate).steps.min(room - room % candidate.unit);
+        if steps < self.steps_in(SHORTEST_LEG, candidate) {
+            return freely(room);
+        }
+        Leg { candidate, steps, is_in_duel: true }
     }
 
     fn steps_in(&self, seconds: f64, candidate: Candidate) -> u64 {
-        ((seconds / self.pace) as u64 / candidate.steps).clamp(1, 1 << 40) * candidate.steps
+        ((seconds / self.pace) as u64 / candidate.unit).clamp(1, 1 << 40) * candidate.unit
     }
 
     /// Takes note that `steps` of a leg took so many `seconds`.
     pub fn record(&mut self, leg: Leg, steps: u64, seconds: f64) {
-        let (is_challenger, pace) = (leg.is_in_duel && self.legs.is_multiple_of(2), seconds / steps.max(1) as f64);
-        if is_challenger {
-            self.spent += seconds;
-        } else {
-            self.earned += seconds;
-            // Legs of one length replay the same batches.
-            self.pace = if self.legs == 0 && steps > 0 { pace.max(1e-9) } else { self.pace };
+        let (is_challenger, rate) =
+            (leg.is_in_duel && self.duel.is_challengers_turn(), steps as f64 / seconds.max(1e-9));
+        *if is_challenger { &mut self.spent } else { &mut self.earned } += seconds;
+        // Within a duel the legs keep their length, so that they replay the same batches.
+        if !is_challenger && self.duel.legs == 0 && steps > 0 {
+            self.pace = 1.0 / rate;
         }
         if !leg.is_in_duel {
             return;
         }
-        let fastest = &mut self.fastest[self.legs % 2];
-        *fastest = fastest.min(if steps > 0 { pace } else { f64::MAX });
-        self.legs += 1;
-        let ratio = self.fastest[0] / self.fastest[1];
-        if self.legs == LEGS.1 || (self.legs >= LEGS.0 && ratio > MARGINS.1) {
-            if let Some(winner) = self.challenger().filter(|_| ratio < MARGINS.0) {
-                (self.best, self.pace) = (winner, self.fastest[0]);
+        let duel = &mut self.duel;
+        let fastest = if is_challenger { &mut duel.challenger } else { &mut duel.best };
+        (*fastest, duel.legs) = (fastest.max(rate), duel.legs + 1);
+        let ratio = duel.best / duel.challenger;
+        if duel.legs == LEGS || (duel.legs >= LEGS_TO_LOSE && ratio > LOSES_ABOVE) {
+            if let Some(winner) = self.challenger().filter(|_| ratio < WINS_BELOW) {
+                (self.best, self.pace) = (winner, 1.0 / self.duel.challenger);
             }
             self.dismiss();
         }
@@ -164,9 +181,17 @@ impl Tuner {
 
     /// Moves on to the next challenger.
     pub fn dismiss(&mut self) {
-        (self.tried, self.legs, self.fastest) = (self.tried + 1, 0, [f64::MAX; 2]);
-        self.cache.put(&self.key, &serde_json::to_vec(&(self.best.tiling, self.tried)).expect("it is plain data"));
+        (self.tried, self.duel) = (self.tried + 1, Duel::default());
+        // Another run may have come further.
+        if recall(&self.cache, &self.key).is_none_or(|(_, tried)| tried <= self.tried) {
+            self.cache.put(&self.key, &serde_json::to_vec(&(self.best.tiling, self.tried)).expect("it is plain data"));
+        }
     }
+}
+
+/// The best tiling so far, and the challengers that were tried.
+fn recall(cache: &Cache, key: &str) -> Option<(Tiling, usize)> {
+    serde_json::from_slice(&cache.get(key)?).ok()
 }
 
 #[cfg(test)]
@@ -179,17 +204,21 @@ mod tests {
     fn tuner(cache: Cache) -> Tuner {
         let candidate = |steps: u64| {
             let tiling = Tiling { depth: Some(steps as usize), ..Strategy::Temporal.into() };
-            Candidate { tiling, steps, seconds: 1e-3, seconds_to_compile: 1.0 }
+            Candidate { tiling, steps, unit: steps, seconds: 1e-3, seconds_to_compile: 1.0 }
         };
         Tuner::new([4, 2, 6, 8].map(candidate).into(), cache, "work".into())
     }
 
     /// Runs on a machine that likes a depth of 6 and the guess 2. Returns the seconds that went on challengers.
     fn run(tuner: &mut Tuner, seconds: f64) -> f64 {
+        run_with_stops(tuner, seconds, 1000)
+    }
+
+    fn run_with_stops(tuner: &mut Tuner, seconds: f64, room: u64) -> f64 {
         let (mut clock, mut lost, mut compiled) = (0.0, 0.0, vec![tuner.best().tiling]);
         while clock < seconds {
-            let leg = tuner.next(1000);
-            let (Candidate { tiling, steps: depth, .. }, steps) = (leg.candidate, leg.steps.min(1000));
+            let leg = tuner.next(room);
+            let (Candidate { tiling, steps: depth, .. }, steps) = (leg.candidate, leg.steps.min(room));
             let preparing = if compiled.contains(&tiling) { 0.0 } else { 1.0 };
             compiled.push(tiling);
             tuner.charge(preparing);
@@ -217,6 +246,22 @@ mod tests {
         assert!(losses[0] > 0.0 && losses[1] > 0.0 && losses[5] == 0.0, "{losses:?}");
         let Tiling { depth, guess, .. } = tuner(Cache::at(folder.path())).best().tiling;
         assert_eq!((depth, guess), (Some(6), 2));
+    }
+
+    #[test]
+    fn a_run_that_stops_more_often_than_a_leg_lasts_tunes_too() {
+        let mut tuner = tuner(Cache::default());
+        run_with_stops(&mut tuner, 100.0, 9);
+        assert_eq!((tuner.best().steps, tuner.challenger()), (6, None));
+    }
+
+    #[test]
+    fn a_run_that_is_behind_leaves_the_result_of_another_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let [mut ahead, mut behind] = [(); 2].map(|()| tuner(Cache::at(folder.path())));
+        run(&mut ahead, 100.0);
+        assert!(run(&mut behind, 15.0) > 0.0);
+        assert_eq!(tuner(Cache::at(folder.path())).best(), ahead.best());
     }
 
     #[test]

@@ -23,10 +23,6 @@ const UNROLLED_STEPS: usize = 1600;
 /// An update of fewer steps than this waits on memory more than on arithmetic.
 const LIGHT: usize = 100;
 
-pub fn knob(name: &str, default: usize) -> usize {
-    std::env::var(format!("RW_{name}")).map_or(default, |v| v.parse().unwrap())
-} // KNOB
-
 pub struct Shape {
     pub skeleton: Skeleton,
     /// The parts of the kernel's region that it covers.

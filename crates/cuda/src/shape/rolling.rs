@@ -6,7 +6,7 @@ use rollwave_stencil::Tiling;
 use rollwave_stencil::plan::Kernel;
 
 use super::window::{self, Window};
-use super::{Fitting, Held, Origin, Shape, Skeleton, UNROLLED_STEPS, cost, held, is_light, knob, overlapped, walls};
+use super::{Fitting, Held, Origin, Shape, Skeleton, UNROLLED_STEPS, cost, held, is_light, overlapped, walls};
 
 /// A multiprocessor's registers, and the most that one thread can have.
 const REGISTERS: (usize, usize) = (65536, 255);
@@ -15,9 +15,6 @@ const REGISTERS: (usize, usize) = (65536, 255);
 const WORKING_REGISTERS: [usize; 3] = [12, 32, 64];
 /// With fewer threads than this on a multiprocessor, too few loads are under way.
 const ENOUGH_THREADS: usize = 384;
-/// The planes of a field that may be on their way at once, in two and in three dimensions: to shared memory, and to
-/// the registers of a kernel that streams.
-const AHEAD: [[usize; 2]; 2] = [[4, 3], [4, 1]];
 /// A loop of more steps than this outgrows the cache for code.
 const LONGEST_LOOP: usize = 7000;
 
@@ -135,7 +132,7 @@ fn with_patches(fitting: Fitting, patches: &[Patch], region: Region) -> Vec<Shap
         |[wide, tall, warps]: Patch| with_patch(fitting, [if is_aligned { wide } else { 1 }, tall, warps], region);
     let asked = tiling.patch.and_then(|[wide, tall]| {
         let [tall, warps] = if along(kernel) == Axis::Z { [tall.clamp(1, 8), 8] } else { [1, 4] };
-        shape([wide.clamp(1, 8), tall, knob("W", warps)])
+        shape([wide.clamp(1, 8), tall, warps])
     });
     let is_short =
         |&[wide, tall, _]: &Patch| wide == 1 || kernel.steps() * wide * tall <= UNROLLED_STEPS * kernel.levels.min(2);
@@ -168,7 +165,12 @@ fn with_patch(
         windows.push(Window::new(kernel, held, ghosts, &leads, along));
     }
 
-    let most_ahead = if is_light { AHEAD[usize::from(streams)][usize::from(deep)] } else { 2 };
+    let most_ahead = match (is_light, deep) {
+        (false, _) => 2,
+        (true, false) => 4,
+        (true, true) if streams => 1,
+        (true, true) => 3,
+    };
     let (unroll, registers) = unrolling(kernel, &held, &windows, wide * tall, streams.then_some(most_ahead));
     let by_registers =
         if registers > REGISTERS.1 { 0 } else { REGISTERS.0 / (threads * registers.next_multiple_of(8)) };

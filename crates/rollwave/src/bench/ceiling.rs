@@ -9,7 +9,8 @@ use crate::stencil::{self, Backend, Constraints, Machine, Program};
 
 /// The numbers in a row, and the most rows on the host and on a device: 512 MiB and 2 GiB, far more than their caches.
 const ROW: usize = 16384;
-const ROWS: (u64, u64) = (4096, 16384);
+const HOST_ROWS: u64 = 4096;
+const DEVICE_ROWS: u64 = 16384;
 const TIMINGS: usize = 21;
 
 /// The bytes a second, read plus written, at which a backend copies one large buffer to another. It is the faster of
@@ -17,7 +18,8 @@ const TIMINGS: usize = 21;
 pub fn copy_bandwidth(backend: impl Into<Box<dyn Backend>>) -> Result<f64> {
     let mut backend = backend.into();
     let memory = backend.memory();
-    let rows = (memory.available()? / (64 * ROW as u64)).clamp(1, if memory.is_host() { ROWS.0 } else { ROWS.1 });
+    let rows =
+        (memory.available()? / (64 * ROW as u64)).clamp(1, if memory.is_host() { HOST_ROWS } else { DEVICE_ROWS });
     let grid = Grid::uniform([ROW, rows as usize], [0.0..1.0, 0.0..1.0])?;
     let bytes = 8 * grid.cell_count();
 

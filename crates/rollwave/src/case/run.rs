@@ -115,7 +115,7 @@ impl<'a, T: Real + Sample> Run<'a, T> {
     /// Steps towards `goal`, and lengthens the next stretch if this one was quick.
     fn take_a_stretch(&mut self, goal: Goal) -> Result<Stop> {
         let (first, started) = (self.simulation.steps(), Instant::now());
-        let last = first + self.stretch.next_multiple_of(self.simulation.stride());
+        let last = first + self.simulation.round_up(self.stretch, self.case.time_step());
         let stop = self.simulation.advance_until(Goal { step: goal.step.min(last), ..goal }, self.case.time_step());
         let taken = started.elapsed();
         self.stepping += taken;

@@ -47,6 +47,7 @@ pub fn bench(case: &Case, open: impl Fn() -> Outcome<Backend>, is_json: bool, ch
     if backend.name() == "reference" {
         return Err(Failure { message: "the reference backend has no tile strategies to compare".into(), status: 2 });
     }
+    in_precision!(check_memory(case, open()?))?;
     let mut report = Report {
         format_version: rollwave::io::FORMAT_VERSION,
         backend: backend.name(),
@@ -66,10 +67,10 @@ pub fn bench(case: &Case, open: impl Fn() -> Outcome<Backend>, is_json: bool, ch
             tell("\nRolling, with".into());
         }
         if !entry.is_met_by(timing.tiling) {
-            tell(format!("{name:16}{:>9}{:>9}{:>9}  This case has no such kernel", "-", "-", "-"));
+            tell(format!("{name:16}{:>9}{:>9}{:>9}  This case does not allow it", "-", "-", "-"));
             continue;
         }
-        let (choice, row) = (in_words(timing.tiling), report.row(name, timing));
+        let (choice, row) = (in_words(&timing), report.row(name, timing));
         let [rate, bandwidth] = [row.gcell_per_s, row.effective_gb_per_s].map(figure);
         tell(format!("{name:16}{rate:>9}{bandwidth:>9}{:>8.0}%  {choice}", 100.0 * row.share_of_copy));
         report.rows.push(row);
@@ -93,12 +94,20 @@ pub fn bench(case: &Case, open: impl Fn() -> Outcome<Backend>, is_json: bool, ch
     Ok(())
 }
 
+fn check_memory<T: Real>(case: &Case, backend: Backend) -> Outcome {
+    Ok(case.check_memory(&mut case.simulation::<T>(backend)?)?)
+}
+
 fn cannot(action: &str, cause: impl std::fmt::Display) -> Failure {
     Failure { message: format!("cannot {action}: {cause}"), status: 1 }
 }
 
 impl Report {
-    fn row(&self, name: &'static str, Timing { seconds_per_step, bytes_per_step, tiling, kernels }: Timing) -> Row {
+    fn row(
+        &self,
+        name: &'static str,
+        Timing { seconds_per_step, bytes_per_step, tiling, depth, kernels }: Timing,
+    ) -> Row {
         let (nanoseconds, cells) = (1e9 * seconds_per_step, self.cells as f64);
         Row {
             name,
@@ -107,7 +116,7 @@ impl Report {
             effective_gb_per_s: bytes_per_step / nanoseconds,
             share_of_copy: bytes_per_step / nanoseconds / self.copy_gb_per_s,
             strategy: tiling.strategy.name(),
-            depth: tiling.depth.unwrap_or(1),
+            depth,
             kernels,
         }
     }
@@ -117,9 +126,9 @@ impl Report {
     }
 }
 
-fn in_words(tiling: Tiling) -> String {
+fn in_words(&Timing { tiling, depth, .. }: &Timing) -> String {
     match tiling {
-        Tiling { depth: Some(depth), .. } => format!("{}, {depth} updates a pass", tiling.strategy),
+        _ if depth > 1 => format!("{}, {depth} updates a pass", tiling.strategy),
         Tiling { ghosts: Ghosts::Branches, .. } => format!("{}, with ghost branches", tiling.strategy),
         _ => tiling.strategy.to_string(),
     }

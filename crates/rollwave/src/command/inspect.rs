@@ -72,7 +72,7 @@ fn explain_in<T: Real>(case: &Case, backend: Backend, source: bool) -> Outcome {
         }
         if source {
             for (text, number) in run.machine().sources(program).iter().zip(1..) {
-                say!("\n// ======== Kernel {number} ========\n\n{text}");
+                say!("\n// ======== Source {number} ========\n\n{text}");
             }
         }
     }

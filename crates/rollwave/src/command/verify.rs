@@ -12,7 +12,7 @@ pub fn verify(case: &Case, steps: u64) -> Outcome {
 }
 
 fn verify_in<T: Real>(case: &Case, steps: u64) -> Outcome {
-    let expected = after::<T>(case, Backend::reference(), steps)?;
+    let (expected, _) = after::<T>(case, Backend::reference(), steps)?;
     let mut differing = 0;
     for (name, open) in [("cpu", Backend::cpu as fn() -> _), ("cuda", Backend::cuda)] {
         match open() {
@@ -23,11 +23,12 @@ fn verify_in<T: Real>(case: &Case, steps: u64) -> Outcome {
             }
         }
         for strategy in Strategy::ALL {
-            let got = after::<T>(case, open()?.with_strategy(strategy), steps)?;
+            let (got, taken) = after::<T>(case, open()?.with_strategy(strategy), steps)?;
             let difference =
                 expected.iter().zip(&got).find_map(|((what, expected), (_, got))| difference(what, expected, got));
             differing += usize::from(difference.is_some());
-            say!("  {strategy:12}{}", difference.unwrap_or_else(|| "identical".into()));
+            let remark = if taken == strategy { String::new() } else { format!(", but this case runs as {taken}") };
+            say!("  {strategy:12}{}{remark}", difference.unwrap_or_else(|| "identical".into()));
         }
     }
     if differing > 0 {
@@ -40,8 +41,11 @@ fn verify_in<T: Real>(case: &Case, steps: u64) -> Outcome {
     Ok(())
 }
 
-/// Each field, and the clock with the monitors, after some steps.
-fn after<T: Real>(case: &Case, backend: Backend, steps: u64) -> Outcome<Vec<(String, ArrayD<f64>)>> {
+/// Each field, and the clock with the monitors.
+type State = Vec<(String, ArrayD<f64>)>;
+
+/// The state after some steps, and the strategy that took them.
+fn after<T: Real>(case: &Case, backend: Backend, steps: u64) -> Outcome<(State, Strategy)> {
     let mut run = case.simulation::<T>(backend)?;
     case.initialise(&mut run)?;
     case.first_time_step(&mut run)?;
@@ -53,7 +57,7 @@ fn after<T: Real>(case: &Case, backend: Backend, steps: u64) -> Outcome<Vec<(Str
     for field in case.fields() {
         state.push((format!("`{field}`"), run.read(field)?.mapv(Into::into)));
     }
-    Ok(state)
+    Ok((state, run.tiling().strategy))
 }
 
 fn difference(what: &str, expected: &ArrayD<f64>, got: &ArrayD<f64>) -> Option<String> {

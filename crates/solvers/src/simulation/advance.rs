@@ -12,10 +12,11 @@ use crate::monitor::Monitor;
 use crate::{Error, Goal, Result, alarm, refuse};
 
 /// The most steps that are queued at once: where the host knows how many there are to take, and where it guesses.
-const QUEUED: (u64, u64) = (1 << 16, 256);
+const QUEUED: u64 = 1 << 16;
+const QUEUED_ON_A_GUESS: u64 = 256;
 
 /// Stretches of up to this many steps between records are queued together.
-const SHORT_STRETCH: u64 = 64;
+pub(super) const SHORT_STRETCH: u64 = 64;
 
 /// Why advancing stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +44,7 @@ impl<T: Real> Simulation<T> {
     pub fn advance_until(&mut self, goal: Goal, dt: impl Into<Expr>) -> Result<Stop> {
         let dt = dt.into();
         let (fixed, start, mut takes_passes) = (dt.as_constant(), self.aim(goal, &dt)?, true);
-        let at_once = if fixed.is_some() && self.stop.as_constant().is_some() { QUEUED.0 } else { QUEUED.1 };
+        let at_once = if fixed.is_some() && self.stop.as_constant().is_some() { QUEUED } else { QUEUED_ON_A_GUESS };
         self.machine.submit(&[start], 1)?;
         let mut stuck = self.machine.wait()?;
         loop {
@@ -61,7 +62,7 @@ impl<T: Real> Simulation<T> {
             stepper.passes = stepper.passes.map(|pass| pass.filter(|_| takes_passes));
             let (before, started) = (self.clock.read(&mut self.machine)?, Instant::now());
             // A stretch that is cut short ends with a whole pass.
-            let steps = leg.steps.min(room).min(at_once - at_once % leg.candidate.steps);
+            let steps = self.up_to_a_record(leg.steps.min(at_once - at_once % leg.candidate.unit), fixed).min(room);
             self.queue(stepper, steps, to_goal, fixed)?;
             let mut halted = self.machine.wait()?;
             let seconds = started.elapsed().as_secs_f64();
@@ -72,7 +73,9 @@ impl<T: Real> Simulation<T> {
             }
             self.now = (self.machine.scalar(&step())? as u64, self.machine.scalar(&time())?);
             let taken = self.steps() - before.step;
-            self.stepping().tuner.record(leg, taken, seconds);
+            if takes_passes && self.machine.scalar(&alarm())? == 0.0 {
+                self.stepping().tuner.record(leg, taken, seconds);
+            }
             fixed.map(|dt| self.record_on_the_host(before, dt)).transpose()?;
             stuck = halted && self.halted_by_clock()?;
         }

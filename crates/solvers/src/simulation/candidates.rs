@@ -6,14 +6,15 @@ use rollwave_stencil::cache::Cache;
 use rollwave_stencil::{Forecast, Ghosts, Program, Strategy, Tiling};
 
 use super::Simulation;
+use super::advance::SHORT_STRETCH;
 use crate::Result;
 use crate::tuner::{Candidate, Tuner};
 
 /// The most updates in one pass, and the numbers of steps that are considered for one.
 const DEEPEST: usize = 16;
 const LENGTHS: [u64; 10] = [2, 3, 4, 5, 6, 8, 9, 10, 12, 16];
-/// Monitors that are further apart than so many steps have no say in the length of a pass.
-const FAR_APART: u64 = 64;
+/// Deeper passes are not looked at after one that is this many times slower than no pass.
+const UNPROMISING: f64 = 1.25;
 /// The model's few favourites are timed, and the best of each strategy, unless they are this many times slower.
 const FAVOURITES: usize = 4;
 const HOPELESS: f64 = 2.0;
@@ -25,6 +26,13 @@ pub(super) struct Work {
     pub unbroken: u64,
 }
 
+impl Work {
+    /// Whether records are so close that passes and legs should be fitted between them.
+    pub fn has_short_stretches(&self) -> bool {
+        self.unbroken <= SHORT_STRETCH
+    }
+}
+
 impl<T: Real> Simulation<T> {
     pub(super) fn tuner(&mut self, work: &Work) -> Result<Tuner> {
         let asked = self.machine.backend().tiling();
@@ -32,13 +40,16 @@ impl<T: Real> Simulation<T> {
             return Ok(Tuner::untuned(asked));
         };
         let is_allowed = |strategy: Strategy| [Strategy::Auto, strategy].contains(&asked.strategy);
-        let mut found =
-            if is_allowed(Strategy::Temporal) { self.passes(work, plain.estimate.passes.len())? } else { Vec::new() };
-        if is_allowed(Strategy::Rolling) || (asked.strategy == Strategy::Temporal && found.is_empty()) {
-            found.extend(self.ways_to_roll(work)?);
-        }
+        let mut found = if is_allowed(Strategy::Rolling) { self.ways_to_roll(work)? } else { Vec::new() };
         for strategy in [Strategy::Overlapped, Strategy::Direct].into_iter().filter(|&strategy| is_allowed(strategy)) {
             found.extend(self.appraise(work, Tiling { strategy, ..asked }, 1)?);
+        }
+        if is_allowed(Strategy::Temporal) {
+            let to_beat = found.iter().map(|(candidate, _)| candidate.seconds).fold(f64::INFINITY, f64::min);
+            found.extend(self.passes(work, plain.estimate.passes.len(), to_beat)?);
+        }
+        if found.is_empty() {
+            found = self.ways_to_roll(work)?;
         }
 
         let fits = found.iter().map(|(_, forecast)| self.machine.has_room_for(forecast)).collect_vec();
@@ -51,7 +62,7 @@ impl<T: Real> Simulation<T> {
             let has_hope = candidates.first().is_none_or(|first| candidate.seconds < HOPELESS * first.seconds);
             if has_hope && (is_new || candidates.len() < FAVOURITES) {
                 self.machine.reserve_ghosts(forecast);
-                candidates.push(*candidate);
+                candidates.push(self.fitted(work, *candidate)?);
             }
         }
 
@@ -59,6 +70,23 @@ impl<T: Real> Simulation<T> {
         let tilings = candidates.iter().map(|candidate| candidate.tiling).collect_vec();
         let key = (version, backend.name(), backend.device(), T::PRECISION, tilings, plain.estimate.kernels);
         Ok(Tuner::new(candidates, Cache::of_user("tuning"), format!("{key:?}")))
+    }
+
+    /// Shortens the passes, so that they fill a stretch between two records as well as they can. The tiling stays as it
+    /// is, so runs of other lengths share the result of tuning.
+    fn fitted(&self, work: &Work, candidate: Candidate) -> Result<Candidate> {
+        if !work.has_short_stretches() || work.unbroken == 1 {
+            return Ok(candidate);
+        }
+        let (steps, unit) = (work.unbroken.div_ceil(work.unbroken.div_ceil(candidate.steps)), work.unbroken);
+        let is_free = self.machine.backend().tiling().depth.is_none();
+        let fits = is_free && steps < candidate.steps && self.is_one_pass(work, candidate.tiling, steps)?;
+        Ok(Candidate { steps: if fits { steps } else { candidate.steps }, unit, ..candidate })
+    }
+
+    /// A pass that is cut into several kernels could not be undone.
+    pub(super) fn is_one_pass(&self, work: &Work, tiling: Tiling, steps: u64) -> Result<bool> {
+        Ok(self.appraise(work, tiling, steps)?.is_some_and(|(_, forecast)| forecast.estimate.passes.len() == 1))
     }
 
     fn ways_to_roll(&self, work: &Work) -> Result<Vec<(Candidate, Forecast)>> {
@@ -75,7 +103,7 @@ impl<T: Real> Simulation<T> {
     }
 
     /// The ways to block in time, for a step of so many `updates`: first parts of a step, and then several steps.
-    fn passes(&self, work: &Work, updates: usize) -> Result<Vec<(Candidate, Forecast)>> {
+    fn passes(&self, work: &Work, updates: usize, to_beat: f64) -> Result<Vec<(Candidate, Forecast)>> {
         let asked = self.machine.backend().tiling();
         let longest = work.unbroken.min((asked.depth.unwrap_or(DEEPEST) / updates.max(1)) as u64);
         let appraise = |depth: usize, steps: u64| {
@@ -96,17 +124,18 @@ impl<T: Real> Simulation<T> {
             return ways.filter_map(|(depth, steps)| appraise(depth, steps).transpose()).take(1).collect();
         }
 
-        let parts = (2..=updates.min(DEEPEST)).map(|depth| appraise(depth, 1).transpose());
-        let mut found: Vec<_> = parts.flatten().try_collect()?;
-        // Passes of one length should fill the stretch between two records as well as they can.
-        let evened = |steps: u64| {
-            if work.unbroken < FAR_APART { work.unbroken.div_ceil(work.unbroken.div_ceil(steps)) } else { steps }
-        };
-        for (depth, steps) in
-            LENGTHS.into_iter().map(evened).dedup().filter(|steps| (2..=longest).contains(steps)).map(several)
-        {
-            let Some(next) = appraise(depth, steps)? else { break };
-            let is_past_the_best = found.iter().filter(|(earlier, _)| earlier.seconds < next.0.seconds).count() > 1;
+        let parts = (2..=updates.min(DEEPEST)).map(|depth| (depth, 1));
+        let wholes =
+            LENGTHS.into_iter().map(|steps| steps.min(longest)).dedup().filter(|&steps| steps > 1).map(several);
+        let mut found: Vec<(Candidate, Forecast)> = Vec::new();
+        for (depth, steps) in parts.chain(wholes) {
+            let next = match appraise(depth, steps)? {
+                Some(next) => next,
+                None if steps > 1 => break,
+                None => continue,
+            };
+            let faster = found.iter().filter(|(earlier, _)| earlier.seconds < next.0.seconds).count();
+            let is_past_the_best = (steps > 1 && faster > 1) || next.0.seconds > UNPROMISING * to_beat;
             found.push(next);
             if is_past_the_best {
                 break;
@@ -124,7 +153,7 @@ impl<T: Real> Simulation<T> {
         Ok(self.machine.forecast(&self.program(work, steps), tiling)?.map(|forecast| {
             let (seconds, seconds_to_compile) =
                 (forecast.estimate.seconds / steps as f64, forecast.estimate.seconds_to_compile);
-            (Candidate { tiling, steps, seconds, seconds_to_compile }, forecast)
+            (Candidate { tiling, steps, unit: steps, seconds, seconds_to_compile }, forecast)
         }))
     }
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use rollwave_expr::{Expr, Real};
 use rollwave_stencil::{Error as Engine, ProgramId, Tiling};
 
+use super::advance::SHORT_STRETCH;
 use super::candidates::Work;
 use super::{Simulation, same_everywhere};
 use crate::Result;
@@ -62,20 +63,30 @@ impl<T: Real> Simulation<T> {
         self.stepping.as_ref().map_or(self.machine.backend().tiling(), |stepping| stepping.tuner.best().tiling)
     }
 
-    /// Advancing is fastest by multiples of this many steps. It changes as tuning goes on.
-    pub fn stride(&self) -> u64 {
-        self.stepping.as_ref().map_or(1, |Stepping { tuner, work, .. }| match tuner.next(u64::MAX) {
+    /// The least number of `steps` of size `dt`, or a few more, after which stopping cuts no pass short.
+    pub fn round_up(&self, steps: u64, dt: &Expr) -> u64 {
+        let unit = self.stepping.as_ref().map_or(1, |Stepping { tuner, .. }| match tuner.next(u64::MAX) {
             Leg { is_in_duel: true, steps, .. } => steps,
-            Leg { candidate, .. } if (2..FEW_PASSES).contains(&work.unbroken) => work.unbroken.max(candidate.steps),
-            Leg { candidate, .. } => candidate.steps,
-        })
+            Leg { candidate, .. } => candidate.unit,
+        });
+        self.up_to_a_record(steps.max(1).checked_next_multiple_of(unit).unwrap_or(steps), dt.as_constant())
+    }
+
+    /// `steps`, and if records are close together, those from there to the next.
+    pub(super) fn up_to_a_record(&self, steps: u64, fixed: Option<f64>) -> u64 {
+        let is_close = self.stepping.as_ref().is_some_and(|stepping| stepping.work.has_short_stretches());
+        let Some((monitor, dt)) = self.monitor.as_ref().zip(fixed).filter(|_| is_close) else { return steps };
+        let quiet = monitor.quiet_steps(self.now.0.saturating_add(steps - 1), self.now.1 + (steps - 1) as f64 * dt, dt);
+        steps.saturating_add(quiet.min(SHORT_STRETCH))
     }
 
     /// KNOB
-    pub fn predicted(&mut self) -> f64 {
-        self.stepping().tuner.best().seconds
+    #[rustfmt::skip] // KNOB
+    pub fn plan_all(&mut self) { // KNOB
+        let all: Vec<_> = std::iter::once(self.stepping().tuner.best()).chain(self.stepping().tuner.challengers()).collect(); // KNOB
+        let first = all[0].seconds; // KNOB
+        for (n, c) in all.into_iter().enumerate() { for guess in 0..=if n == 0 || (n < 3 && c.seconds < 1.08 * first) { 3 } else { 0 } { self.novel_stepper(Candidate { tiling: Tiling { guess, ..c.tiling }, ..c }).unwrap(); } } // KNOB
     } // KNOB
-
     /// The time that has gone on planning and compiling other tilings than the first.
     pub fn time_spent_tuning(&self) -> Duration {
         self.tuning
@@ -110,12 +121,8 @@ impl<T: Real> Simulation<T> {
             return Ok(*known);
         }
         let left_over = if work.unbroken / steps < FEW_PASSES { work.unbroken % steps } else { steps / 3 };
-        // A pass that is cut into several kernels could not be undone.
         let shorter = Tiling { guess: 0, ..tiling };
-        let is_one_pass = left_over > 1
-            && self
-                .appraise(work, shorter, left_over)?
-                .is_some_and(|(_, forecast)| forecast.estimate.passes.len() == 1);
+        let is_one_pass = left_over > 1 && self.is_one_pass(work, shorter, left_over)?;
         let [step, long, short] =
             [1, steps, if is_one_pass { left_over } else { 1 }].map(|steps| self.program(work, steps));
 
@@ -149,10 +156,18 @@ impl<T: Real> Simulation<T> {
 
     /// There is none if its fields do not fit.
     fn challenger(&mut self, candidate: Candidate) -> Result<Option<Stepper>> {
-        let Some(stepper) = self.novel_stepper(candidate)? else { return Ok(None) };
+        let stepper = self.novel_stepper(candidate)?;
+        Ok(if self.has_room()? { stepper } else { None })
+    }
+
+    /// Prepares the steppers that are planned, or forgets them if their fields do not fit.
+    pub(super) fn has_room(&mut self) -> Result<bool> {
         match self.machine.prepare() {
-            Err(Engine::Memory { .. }) => Ok(None),
-            prepared => Ok(prepared.map(|()| Some(stepper))?),
+            Err(Engine::Memory { .. }) => {
+                self.stepping().steppers.clear();
+                Ok(false)
+            }
+            prepared => Ok(prepared.map(|()| true)?),
         }
     }
 

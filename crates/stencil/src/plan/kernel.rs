@@ -276,7 +276,10 @@ impl fmt::Display for Kernel {
                 f.write_str(if self.fill.is_some() { ", filling the x ghosts on the way" } else { "" })?;
             }
         }
-        write!(f, "; {} operations a point", self.stages.iter().map(Stage::operations).join(" + "))?;
+        let runs = self.stages.iter().map(Stage::operations).dedup_with_count();
+        let mut terms =
+            runs.map(|(count, each)| if count > 1 { format!("{count} x {each}") } else { each.to_string() });
+        write!(f, "; {} operations a point", terms.join(" + "))?;
         match self.shared().count() {
             0 => Ok(()),
             count => write!(f, ", sharing {count} values"),
