@@ -21,7 +21,9 @@ struct Index {
   int x, y, z;
 
   INLINE constexpr int operator[](int axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
-  INLINE constexpr Index with(int axis, int value) const { return {axis == 0 ? value : x, axis == 1 ? value : y, axis == 2 ? value : z}; }
+  INLINE constexpr Index with(int axis, int value) const {
+    return {axis == 0 ? value : x, axis == 1 ? value : y, axis == 2 ? value : z};
+  }
 };
 
 INLINE constexpr Index operator+(Index a, Index b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
@@ -56,7 +58,9 @@ struct Launch {
   void* buffers[BUFFERS + 1];
 
   // The part of the region that the tile at `corner` covers.
-  INLINE Box tile(Index size, Index corner) const { return {region.nearest(corner), region.nearest(corner + size - Index{1, 1, 1})}; }
+  INLINE Box tile(Index size, Index corner) const {
+    return {region.nearest(corner), region.nearest(corner + size - Index{1, 1, 1})};
+  }
 
   INLINE Index tile_corner(Index size, Index block = {int(blockIdx.x), int(blockIdx.y), int(blockIdx.z)}) const {
     return first + Index{block.x * size.x, block.y * size.y, block.z * size.z};

@@ -101,7 +101,8 @@ INLINE void store(const Place& place, Thread& thread, Result<N>& result) {
   thread.faults |= faults & whole;
   if (ragged) each<TALL * WIDE>([&]<int I> INLINED {
     constexpr int x = I % WIDE, number = I / WIDE;
-    if (!(ragged >> number & 1) || place.patch.x + x < place.tile.low.x || place.patch.x + x > place.tile.high.x) return;
+    const int at = place.patch.x + x;
+    if (!(ragged >> number & 1) || at < place.tile.low.x || at > place.tile.high.x) return;
     row(number)[x] = result.rows[number].cells[x];
     thread.faults |= !is_finite(result.rows[number].cells[x]);
   });
@@ -149,10 +150,12 @@ INLINE void roll(Place& place, const Uniforms& u, Thread& thread) {
 // Blocks at a wall across x take longest. They go first, so that none is left running alone at the end.
 // What only streams does better to keep to the order of memory.
 INLINE Index block() {
-  const int columns = gridDim.x, rows = gridDim.y * gridDim.z, number = blockIdx.x + columns * (blockIdx.y + gridDim.y * blockIdx.z);
+  const int columns = gridDim.x, rows = gridDim.y * gridDim.z;
+  const int number = blockIdx.x + columns * (blockIdx.y + gridDim.y * blockIdx.z);
   if (STREAMS || !HAS_SIDES || columns < 3) return {int(blockIdx.x), int(blockIdx.y), int(blockIdx.z)};
   const int inner = number - 2 * rows, row = inner < 0 ? number / 2 : inner / (columns - 2);
-  return {inner < 0 ? number % 2 * (columns - 1) : 1 + inner % (columns - 2), row % int(gridDim.y), row / int(gridDim.y)};
+  const int column = inner < 0 ? number % 2 * (columns - 1) : 1 + inner % (columns - 2);
+  return {column, row % int(gridDim.y), row / int(gridDim.y)};
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS) run(const __grid_constant__ Arguments arguments) {

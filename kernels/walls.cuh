@@ -12,7 +12,8 @@ INLINE bool is_at_x_wall(const Place& place) {
 }
 
 INLINE bool is_at_a_wall(const Place& place) {
-  const bool is_at_y_wall = DEEP && (place.first.y <= Box(CLEAR).low.y || place.first.y + WARPS * TALL > Box(CLEAR).high.y);
+  constexpr Box clear = CLEAR;
+  const bool is_at_y_wall = DEEP && (place.first.y <= clear.low.y || place.first.y + WARPS * TALL > clear.high.y);
   return is_at_x_wall<0>(place) || is_at_x_wall<1>(place) || is_at_y_wall;
 }
 
@@ -20,7 +21,9 @@ template <int K, class Side>
 INLINE void fill_across_x(Window<K>& window, const Place& place, const Uniforms& u) {
   constexpr int age = Held<K>::FILL_AGE;
   each<TALL>([&]<int ROW> INLINED {
-    const auto own = [&]<int X> { return __shfl_sync(~0u, window.cell(age, ROW, X % WIDE), (X - place.first.x) / WIDE); };
+    const auto own = [&]<int X> {
+      return __shfl_sync(~0u, window.cell(age, ROW, X % WIDE), (X - place.first.x) / WIDE);
+    };
     fill<Side>(place.arguments, u, place.patch + moved(0, ROW, Held<K>::LEAD - age), own, [&]<int X>(auto value) {
       constexpr int within = (X % WIDE + WIDE) % WIDE;
       if (place.patch.x + within == X) window.cell(age, ROW, within) = value;
@@ -28,8 +31,8 @@ INLINE void fill_across_x(Window<K>& window, const Place& place, const Uniforms&
   });
 }
 
-// Makes the ghosts across x that can be made once STAGE is done, or for -1, as a step starts. Most can wait for the next
-// step, so that one branch serves every level.
+// Makes the ghosts across x that can be made once STAGE is done, or for -1, as a step starts. Most can wait for the
+// next step, so that one branch serves every level.
 template <int STAGE>
 INLINE void fill_x_walls(auto& thread, const Place& place, const Uniforms& u) {
   each<2>([&]<int END> INLINED {
@@ -52,7 +55,8 @@ INLINE void publish_across_y(Window<K>& window, const Place& place, const Unifor
   });
   each<Side::LAST - Side::FIRST + 1>([&]<int N> {
     constexpr int row = Side::FIRST + N - FIRST_ROW;
-    if constexpr (row >= -Held<K>::BELOW && row < TALL + Held<K>::ABOVE) window.template published<0, row>(step) = rows[N];
+    if constexpr (row >= -Held<K>::BELOW && row < TALL + Held<K>::ABOVE)
+      window.template published<0, row>(step) = rows[N];
   });
 }
 

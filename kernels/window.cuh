@@ -8,7 +8,9 @@ struct alignas(least(sizeof(T) * (COUNT & -COUNT), 16)) Pack {
 
 INLINE constexpr int along(Index index) { return DEEP ? index.z : index.y; }
 INLINE constexpr int across(Index index) { return DEEP ? index.y : 0; }
-INLINE constexpr Index moved(int x, int rows, int planes) { return DEEP ? Index{x, rows, planes} : Index{x, planes, 0}; }
+INLINE constexpr Index moved(int x, int rows, int planes) {
+  return DEEP ? Index{x, rows, planes} : Index{x, planes, 0};
+}
 
 INLINE int lane() { return threadIdx.x % 32; }
 INLINE int warp() { return threadIdx.x / 32; }
@@ -28,7 +30,9 @@ struct Rows {
 
   static INLINE Rows of(Index patch, Box box) {
     u32 bits = 0;
-    each<TALL>([&]<int ROW> { bits |= box.contains((patch + moved(0, ROW, 0)).with(DEEP ? 2 : 1, along(box.low))) << ROW; });
+    each<TALL>([&]<int ROW> {
+      bits |= box.contains((patch + moved(0, ROW, 0)).with(DEEP ? 2 : 1, along(box.low))) << ROW;
+    });
     return {opaque(bits), along(box.low), along(box.high)};
   }
 
@@ -41,7 +45,7 @@ struct Window {
   static constexpr int SPAN = Value::LEFT + WIDE + Value::RIGHT;
   static constexpr int PART = alignof(Pack<T>) / sizeof(T), PARTS = WIDE / PART;
   T cells[Value::DEPTH][TALL][SPAN];  // By age. The margins come from other lanes.
-  const T* next;                      // Of a field: its next plane to fetch, and which rows of that exist and are needed.
+  const T* next;                      // Of a field: its next plane to fetch, and the rows of that to load.
   Rows loaded;
 
   INLINE T& cell(int age, int row, int x) { return cells[age][row][Value::LEFT + x]; }
@@ -50,18 +54,21 @@ struct Window {
   // Any other gives each thread slots of its own in shared memory.
   Pack<T, PART> spare[AHEAD][TALL][PARTS];
   INLINE Pack<T, PART>& arriving(int slot, int row, int part) {
-    auto* own = reinterpret_cast<Pack<T, PART>*>(shared_memory() + Value::ARRIVING_AT) + (slot * TALL * PARTS * THREADS + threadIdx.x);
+    auto* own = reinterpret_cast<Pack<T, PART>*>(shared_memory() + Value::ARRIVING_AT);
+    own += slot * TALL * PARTS * THREADS + threadIdx.x;
     return STREAMS ? spare[slot][row][part] : own[(row * PARTS + part) * THREADS];
   }
 
   INLINE void start(const Place& place) {
     if constexpr (Value::STAGE < 0) {
       // Ghosts may be made from further away than the stages read.
-      constexpr int slack = HAS_SIDES ? 8 : 0;
+      constexpr int slack = HAS_SIDES ? CLOSURE : 0;
       const Index at = place.patch + moved(0, 0, Value::LEAD);
       const Box needed = place.tile.grown(Value::EXTENT).grown({moved(-slack, -slack, 0), moved(slack, slack, 0)});
-      loaded = Rows::of(at, Box{Box(Value::LOADED).nearest(needed.low), Box(Value::LOADED).nearest(needed.high)}.grown({{1 - WIDE, 0, 0}, {}}));
-      next = Value::From::at(place.arguments, at + Index{at.x < 0 ? Value::WRAP : at.x >= Value::WRAP ? -Value::WRAP : 0, 0, 0});
+      const Box there = {Box(Value::LOADED).nearest(needed.low), Box(Value::LOADED).nearest(needed.high)};
+      const int wrap = at.x < 0 ? Value::WRAP : at.x >= Value::WRAP ? -Value::WRAP : 0;
+      loaded = Rows::of(at, there.grown({{1 - WIDE, 0, 0}, {}}));
+      next = Value::From::at(place.arguments, at + Index{wrap, 0, 0});
     }
   }
 
@@ -114,10 +121,12 @@ struct Window {
   template <int PACKS, int ROW>
   static INLINE Pack<T>& published(u32 step) {
     constexpr int left = parts_of(Value::LEFT, WIDE), width = left + 32 + parts_of(Value::RIGHT, WIDE);
-    constexpr int edges = least(TALL, Value::BELOW + Value::ABOVE), height = Value::BELOW + WARPS * edges + Value::ABOVE;
+    constexpr int edges = least(TALL, Value::BELOW + Value::ABOVE);
+    constexpr int height = Value::BELOW + WARPS * edges + Value::ABOVE;
     constexpr int warps = (ROW + 64 * TALL) / TALL - 64, own = ROW - warps * TALL;
     constexpr int row = Value::BELOW + warps * edges + (own < Value::ABOVE ? own : own - (TALL - edges));
-    auto* first = reinterpret_cast<Pack<T>*>(shared_memory() + Value::SHARED_AT) + ((step % Value::SLOTS * height + warp() * edges) * width + lane());
+    auto* first = reinterpret_cast<Pack<T>*>(shared_memory() + Value::SHARED_AT);
+    first += (step % Value::SLOTS * height + warp() * edges) * width + lane();
     return first[row * width + left + PACKS];
   }
 

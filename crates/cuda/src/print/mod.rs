@@ -14,7 +14,7 @@ use rollwave_grid::{Axis, Region};
 use rollwave_stencil::Storage;
 use rollwave_stencil::plan::{Kernel, Sink, Wall};
 
-use crate::shape::{Origin, Rolling, Shape, Skeleton, Window};
+use crate::shape::{CLOSURE, Origin, Rolling, Shape, Skeleton, Window};
 
 struct Printer<'a> {
     kernel: &'a Kernel,
@@ -99,6 +99,7 @@ impl Printer<'_> {
         constants!(self, "constexpr bool": DEEP = deep, LIGHT = is_light, STREAMS = streams, RAGGED = ragged, HAS_SIDES = walls().next().is_some())?;
         constants!(self, "constexpr int": WIDE = wide, TALL = tall, WARPS = warps, BLOCKS = blocks, AHEAD = ahead)?;
         constants!(self, "constexpr int": HALO_X = halo[0], HALO_Y = halo[1], WARM_UP = warm_up, TARGETS = targets.len())?;
+        constants!(self, "constexpr int": CLOSURE = CLOSURE)?;
         constants!(self, "constexpr Box": COVERED = boxed(covered), CLEAR = boxed(clear))?;
         for (number, lead) in leads.iter().enumerate() {
             writeln!(self.text, "template <> constexpr int LEAD<{number}> = {lead};")?;

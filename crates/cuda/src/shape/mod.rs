@@ -14,6 +14,7 @@ pub use rolling::Rolling;
 use rollwave_grid::{Axis, Region};
 use rollwave_stencil::plan::{Draft, Finished, Kernel, Sink};
 use rollwave_stencil::{Strategy, Tiling};
+pub use walls::CLOSURE;
 pub use window::Window;
 
 use crate::Limits;

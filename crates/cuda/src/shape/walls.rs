@@ -8,6 +8,9 @@ use rollwave_stencil::plan::{Instruction, Kernel, Stage, Wall};
 
 use super::{Held, Origin};
 
+/// The most points beside a wall that its ghosts may be made from. A tile loads this many more than its stages read.
+pub const CLOSURE: usize = 8;
+
 /// The ghosts of one held value.
 #[derive(Default)]
 pub struct Ghosts {
@@ -40,7 +43,7 @@ pub fn of(kernel: &Kernel, number: usize, held: &Held, wide: usize) -> Option<Gh
         };
         return walls
             .iter()
-            .all(|wall| is_near(wall) && wall.inside().count() <= 8)
+            .all(|wall| is_near(wall) && wall.inside().count() <= CLOSURE)
             .then_some(Ghosts { wrap: 0, walls });
     }
     let is_filled = |x: i64| (0..points).contains(&x) || walls.iter().any(|wall| wall.ghosts.contains(&x));

@@ -80,13 +80,6 @@ impl<T: Real> Simulation<T> {
         steps.saturating_add(quiet.min(SHORT_STRETCH))
     }
 
-    /// KNOB
-    #[rustfmt::skip] // KNOB
-    pub fn plan_all(&mut self) { // KNOB
-        let all: Vec<_> = std::iter::once(self.stepping().tuner.best()).chain(self.stepping().tuner.challengers()).collect(); // KNOB
-        let first = all[0].seconds; // KNOB
-        for (n, c) in all.into_iter().enumerate() { for guess in 0..=if n == 0 || (n < 3 && c.seconds < 1.08 * first) { 3 } else { 0 } { self.novel_stepper(Candidate { tiling: Tiling { guess, ..c.tiling }, ..c }).unwrap(); } } // KNOB
-    } // KNOB
     /// The time that has gone on planning and compiling other tilings than the first.
     pub fn time_spent_tuning(&self) -> Duration {
         self.tuning
