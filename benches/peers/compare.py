@@ -74,7 +74,7 @@ def header(*cells: str) -> None:
 
 
 def figure(speed: float | None) -> str:
-    return "" if speed is None else f"{speed:.0f}" if speed >= 100 else f"{speed:#.3g}"
+    return "" if speed is None or math.isnan(speed) else f"{speed:.0f}" if speed >= 100 else f"{speed:#.3g}"
 
 
 def compare(peers: list[str], works: list[Work], rollwave: Rollwave, steps: int) -> None:
@@ -94,8 +94,8 @@ def compare(peers: list[str], works: list[Work], rollwave: Rollwave, steps: int)
             ours = max(rollwave.run(work, steps) for _ in range(1 if gpu else REPEATS))
             ratios.append(ours / max(filter(None, theirs), default=math.nan))
             cells = " x ".join(map(str, work.cells))
-            row(work.name, cells, *map(figure, [*theirs, untuned, ours]), f"{ratios[-1]:.2f}")
-        row("Geometric mean", *[""] * (len(peers) + 3), f"{math.prod(ratios) ** (1 / len(ratios)):.2f}")
+            row(work.name, cells, *map(figure, [*theirs, untuned, ours]), figure(ratios[-1]))
+        row("Geometric mean", *[""] * (len(peers) + 3), figure(math.prod(ratios) ** (1 / len(ratios))))
 
     names = list(dict.fromkeys(name for rates in benches.values() for name in rates))
     header("`rollwave bench`, in Gcell/s", *names)
