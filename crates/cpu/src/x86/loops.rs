@@ -43,7 +43,7 @@ pub fn base(assembler: &mut Assembler, stream: usize) -> Register {
 
 /// The register in which the bits of results that are not finite gather, and the first that values may not use.
 pub fn alarm(vectors: Vectors) -> (Operand, usize) {
-    let (number, bytes) = if vectors == Vectors::Avx2 { (15, 32) } else { (31, 64) };
+    let (number, bytes) = (if vectors == Vectors::Avx2 { 15 } else { 31 }, vectors.bytes());
     (Operand::Vector { number, bytes }, number)
 }
 

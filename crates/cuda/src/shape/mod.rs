@@ -8,6 +8,7 @@ mod walls;
 mod window;
 
 use std::fmt;
+use std::sync::Arc;
 
 pub use held::{Held, Origin};
 pub use rolling::Rolling;
@@ -35,7 +36,7 @@ pub struct Shape {
     pub unroll: usize,
     pub held: Vec<Held>,
     /// The shape for the rest of the region, which runs at the same time.
-    pub frame: Option<Box<Shape>>,
+    pub frame: Option<Arc<Shape>>,
 }
 
 pub enum Skeleton {

@@ -1,5 +1,7 @@
 //! The patches and windows of `rolling.cu`.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use rollwave_grid::{Axis, Region};
 use rollwave_stencil::Tiling;
@@ -109,16 +111,15 @@ pub fn passes(fitting: Fitting) -> Vec<Shape> {
         Axis::Z => &[[2, 5, 12], [2, 6, 8], [2, 4, 8], [2, 4, 16], [2, 2, 16], [2, 2, 8], [1, 4, 8], [1, 2, 16]],
         _ => &[[4, 1, 4], [3, 1, 4], [2, 1, 4], [1, 1, 4]],
     };
-    let any_tile = Fitting { tiling: Tiling { tile: None, ..fitting.tiling }, ..fitting };
-    let framed = |mut shape: Shape| {
-        if thickness > 0 {
-            let frames = cost::fastest_first(kernel, overlapped::passes(any_tile, &[low, high]), limits);
-            shape.frame = Some(Box::new(frames.into_iter().next()?));
-        }
-        Some(shape)
-    };
     let between = Fitting { kernel: &Kernel { walls: sides, ..kernel.clone() }, ..fitting };
-    with_patches(between, patches, middle).into_iter().filter_map(framed).collect()
+    let shapes = with_patches(between, patches, middle);
+    if thickness == 0 || shapes.is_empty() {
+        return shapes;
+    }
+    let any_tile = Fitting { tiling: Tiling { tile: None, ..fitting.tiling }, ..fitting };
+    let frames = cost::fastest_first(kernel, overlapped::passes(any_tile, &[low, high]), limits);
+    let Some(frame) = frames.into_iter().next().map(Arc::new) else { return Vec::new() };
+    shapes.into_iter().map(|shape| Shape { frame: Some(frame.clone()), ..shape }).collect()
 }
 
 fn blocks(shape: &Shape) -> usize {

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use rollwave_expr::{Expr, Real, step, time};
+use rollwave_expr::{Expr, Real};
 use rollwave_stencil::ProgramId;
 
 use super::Simulation;
@@ -71,12 +71,15 @@ impl<T: Real> Simulation<T> {
                 self.machine.submit(&[start], 1)?;
                 (takes_passes, halted) = (false, false);
             }
-            self.now = (self.machine.scalar(&step())? as u64, self.machine.scalar(&time())?);
-            let taken = self.steps() - before.step;
-            if takes_passes && self.machine.scalar(&alarm())? == 0.0 {
-                self.stepping().tuner.record(leg, taken, seconds);
+            let (after, is_sound) = (self.clock.read(&mut self.machine)?, self.machine.scalar(&alarm())? == 0.0);
+            self.now = (after.step, after.time);
+            if takes_passes && is_sound {
+                self.stepping().tuner.record(leg, after.step - before.step, seconds);
             }
-            fixed.map(|dt| self.record_on_the_host(before, dt)).transpose()?;
+            if let Some(dt) = fixed {
+                let readings = before.followed_until(after, dt);
+                self.record_on_the_host(readings.take_while(|reading| is_sound || reading.step < after.step))?;
+            }
             stuck = halted && self.halted_by_clock()?;
         }
     }
@@ -95,20 +98,11 @@ impl<T: Real> Simulation<T> {
         Ok(is_faulty)
     }
 
-    /// Makes the records since `before` of a monitor that has only the clock's columns.
-    fn record_on_the_host(&mut self, before: Reading, dt: f64) -> Result<()> {
-        if let Some(monitor) = self.monitor.as_ref().filter(|monitor| monitor.is_bare()) {
-            let is_sound = self.machine.scalar(&alarm())? == 0.0;
-            let readings = before.followed_until(self.clock.read(&mut self.machine)?, dt);
-            let last = self.now.0 - u64::from(!is_sound && self.now.0 > 0);
-            self.records.extend(monitor.drain(&mut self.machine)?);
-            monitor.record_from(
-                readings.take_while(|reading| reading.step <= last),
-                &mut self.machine,
-                &mut self.records,
-            )?;
-        }
-        Ok(())
+    /// Makes the records that are due among `readings`, if the monitor has only the clock's columns.
+    fn record_on_the_host(&mut self, readings: impl Iterator<Item = Reading>) -> Result<()> {
+        let Some(monitor) = self.monitor.as_ref().filter(|monitor| monitor.is_bare()) else { return Ok(()) };
+        self.records.extend(monitor.drain(&mut self.machine)?);
+        monitor.record_from(readings, &mut self.machine, &mut self.records)
     }
 
     /// The size that the next step would have on the way to `goal`.

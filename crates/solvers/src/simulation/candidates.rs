@@ -36,23 +36,27 @@ impl Work {
 impl<T: Real> Simulation<T> {
     pub(super) fn tuner(&mut self, work: &Work) -> Result<Tuner> {
         let asked = self.machine.backend().tiling();
-        let Some(plain) = self.machine.forecast(&work.step, Strategy::Direct.into())? else {
+        let Some(direct) = self.appraise(work, Tiling { strategy: Strategy::Direct, ..asked }, 1)? else {
             return Ok(Tuner::untuned(asked));
         };
+        let plain = direct.1.estimate.clone();
         let is_allowed = |strategy: Strategy| [Strategy::Auto, strategy].contains(&asked.strategy);
         let mut found = if is_allowed(Strategy::Rolling) { self.ways_to_roll(work)? } else { Vec::new() };
-        for strategy in [Strategy::Overlapped, Strategy::Direct].into_iter().filter(|&strategy| is_allowed(strategy)) {
-            found.extend(self.appraise(work, Tiling { strategy, ..asked }, 1)?);
+        if is_allowed(Strategy::Overlapped) {
+            found.extend(self.appraise(work, Tiling { strategy: Strategy::Overlapped, ..asked }, 1)?);
+        }
+        if is_allowed(Strategy::Direct) {
+            found.push(direct);
         }
         if is_allowed(Strategy::Temporal) {
             let to_beat = found.iter().map(|(candidate, _)| candidate.seconds).fold(f64::INFINITY, f64::min);
-            found.extend(self.passes(work, plain.estimate.passes.len(), to_beat)?);
+            found.extend(self.passes(work, plain.passes.len(), to_beat)?);
         }
         if found.is_empty() {
             found = self.ways_to_roll(work)?;
         }
 
-        let fits = found.iter().map(|(_, forecast)| self.machine.has_room_for(forecast)).collect_vec();
+        let fits = self.machine.which_fit(found.iter().map(|(_, forecast)| forecast));
         let fitting = found.iter().zip(&fits).filter(|(_, fits_too)| **fits_too || !fits.contains(&true));
         let ranked = fitting.map(|(found, _)| found).sorted_by(|a, b| a.0.seconds.total_cmp(&b.0.seconds));
         let (mut candidates, ranked) =
@@ -68,7 +72,7 @@ impl<T: Real> Simulation<T> {
 
         let (backend, version) = (self.machine.backend(), env!("CARGO_PKG_VERSION"));
         let tilings = candidates.iter().map(|candidate| candidate.tiling).collect_vec();
-        let key = (version, backend.name(), backend.device(), T::PRECISION, tilings, plain.estimate.kernels);
+        let key = (version, backend.name(), backend.device(), T::PRECISION, tilings, plain.kernels);
         Ok(Tuner::new(candidates, Cache::of_user("tuning"), format!("{key:?}")))
     }
 

@@ -1,6 +1,7 @@
 //! What a program would take, found without planning it for good.
 
 use super::Machine;
+use super::allocate::needed;
 use crate::{Estimate, Program, Result, Storage, Tiling};
 
 /// The time and the memory that a program would take under some tiling.
@@ -18,10 +19,11 @@ impl Machine {
         Ok(self.backend.estimate(routine, tiling, &mut storage)?.map(|estimate| Forecast { estimate, storage }))
     }
 
-    /// Whether the fields of that program would fit in memory. On a backend that only plans, they do.
-    pub fn has_room_for(&mut self, forecast: &Forecast) -> bool {
-        let needed = super::allocate::needed(&forecast.storage, self.bound(), self.backend.memory());
-        self.backend.memory().available().ok().is_none_or(|available| needed <= available)
+    /// Whether the fields of each of those programs would fit in memory. On a backend that only plans, they do.
+    pub fn which_fit<'a>(&mut self, forecasts: impl IntoIterator<Item = &'a Forecast>) -> Vec<bool> {
+        let (bound, memory) = (self.bound(), self.backend.memory());
+        let available = memory.available().unwrap_or(u64::MAX);
+        forecasts.into_iter().map(|forecast| needed(&forecast.storage, bound, memory) <= available).collect()
     }
 
     /// Makes the ghosts deep enough for that program, so that loading it later does not move the fields. Once the
