@@ -12,7 +12,9 @@
 //
 // Stages work ahead of the result by their LEAD, so a plane of any held value is there by the time that it is read, and
 // one barrier a step serves them all. A plane's age is the number of steps since it came in.
-// In two dimensions the warps are independent strips, side by side, and there is no barrier.
+// A kernel that is not DEEP is flat: its warps are independent strips that hold rows, and there is no barrier. In two
+// dimensions they lie side by side. In a sweep of a three-dimensional grid they lie one above the other, and load whatever
+// they read beside their own plane.
 // Under the temporal strategy the stages are whole steps, and a pass through memory takes several.
 
 template <int N>
@@ -52,7 +54,7 @@ struct PatchPoint : GlobalPoint<Arguments> {
   template <int K, int DX, int DY, int DZ>
   INLINE auto read() const {
     constexpr int age = Held<K>::LEAD - LEAD<STAGE> - along({DX, DY, DZ});
-    return thread.window<K>().template read<age, X + DX, ROW + across({DX, DY, DZ})>(thread.step);
+    return thread.window<K>().template read<age, X + DX, ROW + across({DX, DY, DZ})>(thread.step, thread.slot);
   }
 
   template <int K>
@@ -90,6 +92,7 @@ template <int N>
 INLINE void store(const Place& place, Thread& thread, Result<N>& result) {
   using T = typename Target<N>::Type;
   const u32 whole = thread.whole.in(along(place.patch)), ragged = RAGGED ? thread.ragged.in(along(place.patch)) : 0;
+  if constexpr (FRUGAL) result.first = Target<N>::at(place.arguments, place.patch);
   const auto row = [&](int number) { return result.first + Target<N>::distance(moved(0, number, 0)); };
   u32 faults = 0;
   each<TALL>([&]<int ROW> INLINED {
@@ -110,7 +113,7 @@ INLINE void store(const Place& place, Thread& thread, Result<N>& result) {
 }
 
 INLINE void fetch(const Place& place, Thread& thread, int steps_ahead, int slot) {
-  each<HELD>([&]<int K> INLINED { thread.window<K>().fetch(along(place.patch) + steps_ahead, slot); });
+  each<HELD>([&]<int K> INLINED { thread.window<K>().fetch(place, along(place.patch) + steps_ahead, slot); });
   if constexpr (!STREAMS) group_copies();
 }
 
@@ -125,11 +128,13 @@ INLINE void take_a_step(Place& place, const Uniforms& u, Thread& thread) {
     if constexpr (AT_SIDES) publish_y_walls(thread, place, u);
     __syncthreads();
   }
-  if constexpr (!STREAMS) fetch(place, thread, AHEAD, thread.slot);
+  if constexpr (!STREAMS && !FRUGAL) fetch(place, thread, AHEAD, thread.slot);
 
   each<STAGES>([&]<int STAGE> INLINED { compute<STAGE, AT_SIDES>(place, u, thread); });
+  if constexpr (FRUGAL) fetch(place, thread, AHEAD, thread.slot);
   each<TARGETS>([&]<int N> { store(place, thread, thread.result<N>()); });
   place.patch = place.patch + moved(0, 0, 1);
+  if constexpr (FRUGAL) place.patch.x = opaque(place.patch.x);
   thread.slot = thread.slot + 1 == AHEAD ? 0 : thread.slot + 1;
   thread.step++;
 }
@@ -163,11 +168,12 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS) run(const __grid_c
   Index corner = arguments.tile_corner(TILE, block());
   Box tile = arguments.tile(TILE, corner);
   if constexpr (!DEEP && WARPS > 1) {
-    constexpr int strip = TILE.x / WARPS;
-    corner.x += __shfl_sync(~0u, warp(), 0) * strip;  // The compiler then knows that all lanes agree.
-    tile.low.x = most(tile.low.x, corner.x);
-    tile.high.x = least(tile.high.x, corner.x + strip - 1);
-    if (tile.low.x > tile.high.x) return;
+    constexpr int strip = Index(TILE)[SPREAD] / WARPS;
+    const int start = corner[SPREAD] + __shfl_sync(~0u, warp(), 0) * strip;  // The compiler then knows that lanes agree.
+    corner = corner.with(SPREAD, start);
+    tile.low = tile.low.with(SPREAD, most(tile.low[SPREAD], start));
+    tile.high = tile.high.with(SPREAD, least(tile.high[SPREAD], start + strip - 1));
+    if (tile.low[SPREAD] > tile.high[SPREAD]) return;
   }
   constexpr Box starts = Box(COVERED).grown({{}, moved(1 - 32 * WIDE, 1 - WARPS * TALL, 0)});
   const Index first = starts.nearest(corner + moved(-HALO_X, -HALO_Y, -WARM_UP));
@@ -178,7 +184,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS) run(const __grid_c
   thread.ragged = Rows::of(place.patch, tile.grown({{1 - WIDE, 0, 0}, {}}));
   thread.ragged.bits &= ~thread.whole.bits;
   each<TARGETS>([&]<int N> { thread.result<N>().first = Target<N>::at(arguments, place.patch); });
-  each<HELD>([&]<int K> { thread.window<K>().start(place); });
+  each<HELD>([&]<int K> { thread.window<K>().aim(place, along(place.patch)); });
   each<AHEAD>([&]<int SLOT> { fetch(place, thread, SLOT, SLOT); });
   const Uniforms u = uniforms(arguments);
 

@@ -6,11 +6,15 @@ struct alignas(least(sizeof(T) * (COUNT & -COUNT), 16)) Pack {
   T cells[COUNT];
 };
 
-INLINE constexpr int along(Index index) { return DEEP ? index.z : index.y; }
+INLINE constexpr int along(Index index) { return index[ALONG]; }
 INLINE constexpr int across(Index index) { return DEEP ? index.y : 0; }
 INLINE constexpr Index moved(int x, int rows, int planes) {
-  return DEEP ? Index{x, rows, planes} : Index{x, planes, 0};
+  return Index{x, DEEP ? rows : 0, 0}.with(ALONG, planes);
 }
+
+// Heavy bodies are short of registers, so a flat kernel works out each address anew, and leaves in shared memory what it
+// reads at one point only. It fetches when it is done with that.
+constexpr bool FRUGAL = !LIGHT && !DEEP;
 
 INLINE int lane() { return threadIdx.x % 32; }
 INLINE int warp() { return threadIdx.x / 32; }
@@ -18,7 +22,7 @@ INLINE int warp() { return threadIdx.x / 32; }
 // Where a thread is.
 struct Place {
   const Arguments& arguments;
-  Box tile;     // What the block stores; in two dimensions, the warp.
+  Box tile;     // What the block stores; in a flat kernel, the warp.
   Index first;  // The first point of the first thread's patch, along x and y.
   Index patch;  // The first point of this thread's, in the plane of the result.
 };
@@ -31,9 +35,9 @@ struct Rows {
   static INLINE Rows of(Index patch, Box box) {
     u32 bits = 0;
     each<TALL>([&]<int ROW> {
-      bits |= box.contains((patch + moved(0, ROW, 0)).with(DEEP ? 2 : 1, along(box.low))) << ROW;
+      bits |= box.contains((patch + moved(0, ROW, 0)).with(ALONG, along(box.low))) << ROW;
     });
-    return {opaque(bits), along(box.low), along(box.high)};
+    return {FRUGAL ? bits : opaque(bits), along(box.low), along(box.high)};
   }
 
   INLINE u32 in(int plane) const { return plane >= low && plane <= high ? bits : 0; }
@@ -44,6 +48,7 @@ template <int K, class Value = Held<K>, class T = typename Value::Type>
 struct Window {
   static constexpr int SPAN = Value::LEFT + WIDE + Value::RIGHT;
   static constexpr int PART = alignof(Pack<T>) / sizeof(T), PARTS = WIDE / PART;
+  static constexpr bool IS_LEFT_THERE = FRUGAL && Value::STAGE < 0 && Value::DEPTH == 1 && SPAN == WIDE;
   T cells[Value::DEPTH][TALL][SPAN];  // By age. The margins come from other lanes.
   const T* next;                      // Of a field: its next plane to fetch, and the rows of that to load.
   Rows loaded;
@@ -59,11 +64,12 @@ struct Window {
     return STREAMS ? spare[slot][row][part] : own[(row * PARTS + part) * THREADS];
   }
 
-  INLINE void start(const Place& place) {
+  // Finds what to load when the result is in `plane`.
+  INLINE void aim(const Place& place, int plane) {
     if constexpr (Value::STAGE < 0) {
       // Ghosts may be made from further away than the stages read.
       constexpr int slack = HAS_SIDES ? CLOSURE : 0;
-      const Index at = place.patch + moved(0, 0, Value::LEAD);
+      const Index at = place.patch.with(ALONG, plane + Value::LEAD);
       const Box needed = place.tile.grown(Value::EXTENT).grown({moved(-slack, -slack, 0), moved(slack, slack, 0)});
       const Box there = {Box(Value::LOADED).nearest(needed.low), Box(Value::LOADED).nearest(needed.high)};
       const int wrap = at.x < 0 ? Value::WRAP : at.x >= Value::WRAP ? -Value::WRAP : 0;
@@ -73,8 +79,9 @@ struct Window {
   }
 
   // If this is a field, starts to load what it will need when the result is in `plane`.
-  INLINE void fetch(int plane, int slot) {
+  INLINE void fetch(const Place& place, int plane, int slot) {
     if constexpr (Value::STAGE < 0) {
+      if constexpr (FRUGAL) aim(place, plane);
       const u32 rows = loaded.in(plane + Value::LEAD);
       each<TALL>([&]<int ROW> INLINED {
         const auto* parts = reinterpret_cast<const Pack<T, PART>*>(next + Value::From::distance(moved(0, ROW, 0)));
@@ -93,7 +100,7 @@ struct Window {
       constexpr int age = Value::DEPTH - 1 - N;
       each<TALL * SPAN>([&]<int I> { cells[age][I / SPAN][I % SPAN] = cells[age - 1][I / SPAN][I % SPAN]; });
     });
-    if constexpr (Value::STAGE < 0) {
+    if constexpr (Value::STAGE < 0 && !IS_LEFT_THERE) {
       each<TALL * PARTS>([&]<int I> INLINED {
         const Pack<T, PART> part = arriving(slot, I / PARTS, I % PARTS);
         each<PART>([&]<int X> { cell(0, I / PARTS, I % PARTS * PART + X) = part.cells[X]; });
@@ -142,8 +149,10 @@ struct Window {
   }
 
   template <int AGE, int X, int ROW>
-  INLINE T read(u32 step) const {
-    if constexpr (ROW >= 0 && ROW < TALL) {
+  INLINE T read(u32 step, int slot) {
+    if constexpr (IS_LEFT_THERE) {
+      return arriving(slot, ROW, X / PART).cells[X % PART];
+    } else if constexpr (ROW >= 0 && ROW < TALL) {
       return cells[AGE][ROW][Value::LEFT + X];
     } else {
       constexpr int packs = (X + 32 * WIDE) / WIDE - 32;

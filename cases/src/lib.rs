@@ -7,8 +7,25 @@ macro_rules! cases {
 }
 
 /// Each case's name and text.
-pub const ALL: [(&str, &str); 7] =
-    cases!["heat-2d", "heat-3d", "rotating-shape", "burgers", "wave", "gray-scott", "cahn-hilliard"];
+pub const ALL: [(&str, &str); 17] = cases![
+    "heat-2d",
+    "heat-3d",
+    "rotating-shape",
+    "burgers",
+    "wave",
+    "gray-scott",
+    "cahn-hilliard",
+    "sod",
+    "shu-osher",
+    "isentropic-vortex",
+    "riemann-2d",
+    "double-mach",
+    "kelvin-helmholtz",
+    "rayleigh-taylor",
+    "sedov",
+    "couette",
+    "taylor-green"
+];
 
 /// The text of the case called `name`.
 pub fn find(name: &str) -> Option<&'static str> {

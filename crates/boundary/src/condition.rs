@@ -83,6 +83,20 @@ impl Condition {
         Condition { degree: Some(closure::stable(degree)), ..self }
     }
 
+    /// The a, b and c of `a f + b df/dn = c`, for a solver that has a closure of its own. Rules and extrapolation have none.
+    pub fn robin_terms(&self) -> Option<[Expr; 3]> {
+        match &self.kind {
+            Kind::Robin(terms) => Some(terms.clone()),
+            Kind::Even => Condition::gradient(0.0).robin_terms(),
+            Kind::Odd => Condition::value(0.0).robin_terms(),
+            Kind::Extrapolate | Kind::Rule(_) => None,
+            Kind::Patch(patch, parts) => {
+                let (within, elsewhere) = (parts[0].robin_terms()?, parts[1].robin_terms()?);
+                Some([0, 1, 2].map(|term| select(patch, &within[term], &elsewhere[term])))
+            }
+        }
+    }
+
     /// Whether the point on the wall of a face field comes from the condition, and not from the equation.
     pub(crate) fn sets_wall(&self) -> Result<bool, Problem> {
         match &self.kind {

@@ -33,7 +33,11 @@ pub fn seconds(kernel: &Kernel, walk: &Walk, vectors: Vectors) -> f64 {
         let lanes = vectors.bytes() / stage.output_types().map(|ty| ty.bytes()).max().unwrap_or(8);
         let in_turns = walk.strategy == Strategy::Rolling && kernel.stages.len() > 1;
         let calls = if in_turns && walk.along == Axis::Y { height } else { depth } / walk.jam as f64;
-        (width / lanes as f64).ceil() * height * depth * (stage.code.len() + stage.outputs.len()) as f64 * step
+        (width / lanes as f64).ceil()
+            * height
+            * depth
+            * (stage.usual_steps().count() + stage.outputs.len()) as f64
+            * step
             + calls * CALL
     };
     // A wall beside the roll takes a call for each row or plane, in the tiles that touch it.

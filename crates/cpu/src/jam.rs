@@ -23,5 +23,5 @@ pub fn jammed(stage: &Stage, axis: Axis, count: usize) -> Stage {
         }
         outputs.extend(stage.outputs.iter().map(|&output| numbers[output]));
     }
-    Stage { code: code.into_iter().collect(), outputs, ..*stage }
+    Stage { code: code.into_iter().collect(), outputs, branches: Vec::new(), ..*stage }
 }

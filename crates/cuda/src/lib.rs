@@ -25,6 +25,7 @@ mod shape;
 use std::collections::HashMap;
 
 pub use driver::{Call, Driver, Limits};
+use rollwave_grid::Axes;
 use rollwave_stencil::plan::{self, Draft, Finished, Finisher};
 use rollwave_stencil::{Backend, Batch, Estimate, Memory, Plan, Result, Routine, Storage, Tiling};
 
@@ -66,6 +67,10 @@ impl Finisher for Cuda {
 
     fn finish(&self, draft: &Draft, tiling: Tiling) -> Option<Finished<Shape>> {
         shape::choose(draft, tiling, self.driver.limits())
+    }
+
+    fn sweeps(&self, draft: &Draft, tiling: Tiling) -> Option<Vec<Axes>> {
+        shape::sweeps(draft, tiling)
     }
 }
 

@@ -14,8 +14,10 @@ macro_rules! functions {
 }
 
 functions! {
-    /// `yes` where `condition` holds, and `no` elsewhere. Both are computed.
+    /// `yes` where `condition` holds, and `no` elsewhere. Both are computed, but see [`rarely`].
     select(condition, yes, no) = Op::Select.of([condition.cast(Type::Bool), yes, no]);
+    /// The same `condition`, with the hint that it seldom holds. Kernels branch around the `yes` of a [`select`] on it.
+    rarely(condition) = Op::Rarely.of([condition.cast(Type::Bool)]);
     /// `a * b + c`, rounded once.
     mul_add(a, b, c) = Op::MulAdd.of([a, b, c]);
     /// The smaller of the two; `b` if either is NaN.
@@ -44,6 +46,9 @@ functions! {
     };
     /// The condition that `x` is neither infinite nor NaN.
     is_finite(x) = abs(x).lt(f64::INFINITY);
+
+    /// Between 1 and 1.125 times `1 / x`, for a normal `x` above zero and at the cost of a subtraction.
+    rough_reciprocal(x) = Function::RoughReciprocal.of(vec![x]);
 
     /// e to the power `x`.
     exp(x) = Function::Exp.of(vec![x]);

@@ -33,6 +33,8 @@ pub enum Op {
     ShiftRight(u8),
     /// `if a { b } else { c }`
     Select,
+    /// The same condition, which seldom holds. A backend may skip what only a `Select` that it decides needs.
+    Rarely,
     /// Between the two floating-point types, or between the two integer types.
     Convert,
     /// The same bits as another type of the same size.
@@ -75,7 +77,7 @@ impl Op {
         match (self, first) {
             (Op::Select, _) if a != 0 => b,
             (Op::Select, _) => c,
-            (Op::Reinterpret, _) | (Op::Convert, Type::U32) => a,
+            (Op::Reinterpret | Op::Rarely, _) | (Op::Convert, Type::U32) => a,
             (Op::Convert, Type::U64) => a & u64::from(u32::MAX),
             (Op::Convert, Type::F32) => Type::F64.encode(Type::F32.decode(a)),
             (Op::Convert, _) => Type::F32.encode(Type::F64.decode(a)),
@@ -114,7 +116,7 @@ impl Op {
     pub fn cost(self) -> usize {
         match self {
             Op::Div | Op::Sqrt => 10,
-            Op::Neg | Op::Reinterpret => 0,
+            Op::Neg | Op::Reinterpret | Op::Rarely => 0,
             _ => 1,
         }
     }
@@ -123,7 +125,7 @@ impl Op {
     pub(crate) fn working_type(self, common: Type) -> Option<Type> {
         let number = if common == Type::Bool { Type::F64 } else { common };
         match self {
-            Op::Select => Some(common),
+            Op::Select | Op::Rarely => Some(common),
             Op::And | Op::Or | Op::Xor | Op::Not => (!common.is_float()).then_some(common),
             Op::ShiftLeft(bits) | Op::ShiftRight(bits) => {
                 (common.is_integer() && usize::from(bits) < 8 * common.bytes()).then_some(common)

@@ -61,6 +61,8 @@ impl Meaning {
 #[derive(Clone, Debug)]
 pub struct Scope {
     names: BTreeMap<String, Meaning>,
+    /// Names that a case might expect, and why they have no meaning.
+    withheld: HashMap<String, String>,
     pub(crate) grid: Option<Grid>,
     pub(crate) numerics: Numerics,
     pub(crate) rates: HashMap<Expr, Meaning>,
@@ -72,8 +74,8 @@ pub struct Scope {
 impl Default for Scope {
     fn default() -> Scope {
         let names = BTreeMap::from([("pi".to_owned(), std::f64::consts::PI.into())]);
-        let (grid, numerics, rates, mirrored, streams) = Default::default();
-        Scope { names, grid, numerics, rates, mirrored, streams }
+        let (withheld, grid, numerics, rates, mirrored, streams) = Default::default();
+        Scope { names, withheld, grid, numerics, rates, mirrored, streams }
     }
 }
 
@@ -98,6 +100,17 @@ impl Scope {
         self.names.insert(name.to_owned(), meaning);
     }
 
+    /// Takes away any meaning of `name`. A formula that uses it is told the `reason`.
+    pub fn withhold(&mut self, name: &str, reason: &str) {
+        self.names.remove(name);
+        self.withheld.insert(name.to_owned(), reason.to_owned());
+    }
+
+    /// The reason that was given when `name` was withheld.
+    pub fn why_withheld(&self, name: &str) -> Option<String> {
+        self.withheld.get(name).cloned()
+    }
+
     /// What `name` means.
     pub fn get(&self, name: &str) -> Option<&Meaning> {
         self.names.get(name)
@@ -108,9 +121,9 @@ impl Scope {
         self.names.keys().map(String::as_str)
     }
 
-    /// Makes `rate` the value of `ddt(field)`.
-    pub fn set_rate(&mut self, field: &Field, rate: Meaning) {
-        self.rates.insert(field.into(), rate);
+    /// Makes `rate` the value of `ddt(value)`.
+    pub fn set_rate(&mut self, value: &Expr, rate: Meaning) {
+        self.rates.insert(value.clone(), rate);
     }
 
     /// Takes note that `field` is even about `side`, so that `diffuse` lets none of it through.
@@ -156,7 +169,7 @@ impl Scope {
             (_, Some(function)) => {
                 unknown.with_help(format!("there is a function `{name}({})`", function.signature(self.dimensions())))
             }
-            (_, None) => unknown.with_help(suggest(name, self.names())),
+            (_, None) => unknown.with_help(self.why_withheld(name).unwrap_or_else(|| suggest(name, self.names()))),
         }
     }
 }

@@ -26,6 +26,7 @@
 //! | Write a formula | [`expr::Expr`], [`expr::OnGrid`], [`operators`] |
 //! | Say what holds on the sides | [`boundary::Condition`] |
 //! | Step it, and look at it | [`solvers::Equations`], [`solvers::Simulation`] |
+//! | Simulate a gas, with shocks | [`compressible`] |
 //! | Write a step of your own | [`stencil::Program`], [`solvers::Integrator::program`] |
 //! | Choose where it runs | [`Backend`] |
 //! | Run a case file | [`Case`] |
@@ -43,7 +44,7 @@ pub use error::{Error, Result};
 pub use rollwave_stencil::operators;
 pub use {
     ndarray, rollwave_boundary as boundary, rollwave_expr as expr, rollwave_grid as grid, rollwave_io as io,
-    rollwave_solvers as solvers, rollwave_stencil as stencil,
+    rollwave_solvers as solvers, rollwave_solvers::compressible, rollwave_stencil as stencil,
 };
 
 /// What most programs need.

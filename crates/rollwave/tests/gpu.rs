@@ -10,7 +10,7 @@ fn gpu() -> Vec<suite::Contender> {
     suite::cuda(|| Backend::cuda().unwrap().into())
 }
 
-suite::tests!(on_the_gpu, gpu(), 8, 2..=16, #[ignore = "needs a GPU"]);
+suite::tests!(on_the_gpu, gpu(), 8, 2..=16, 2, #[ignore = "needs a GPU"]);
 
 /// Shifting a pattern of whole numbers has an exact answer at every point, which the GPU counts for itself.
 #[test]

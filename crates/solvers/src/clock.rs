@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Sub};
 
-use rollwave_expr::{Expr, Field, Type, abs, is_finite, min, select, step, time, time_step};
+use rollwave_expr::{Expr, Field, Type, abs, is_finite, max, min, select, step, time, time_step};
 use rollwave_stencil::{Assignment, Machine, Program};
 
 use crate::integrator::step_start;
@@ -55,6 +55,9 @@ fn sum<V: Clone + Add<Output = V> + Sub<Output = V>>(time: V, carry: V, dt: V) -
     (end.clone(), rise - (end - time))
 }
 
+/// Where the equations have a pace, a step that is this part of the longest so far has collapsed.
+const COLLAPSED: f64 = 1e-6;
+
 /// The scalars of step control.
 pub(crate) struct Clock {
     pub goal_time: Field,
@@ -71,14 +74,20 @@ pub(crate) struct Clock {
     pub converged: Field,
     /// The number of the last steps, if they were a pass of several, and otherwise 0.
     pub passed: Field,
+    /// The longest step that has been asked for.
+    pub longest: Field,
+    /// Whether the next step is too short to take.
+    pub stalled: Field,
+    is_paced: bool,
 }
 
 impl Clock {
-    pub fn new() -> Clock {
+    pub fn new(is_paced: bool) -> Clock {
         let names = ["goal time", "goal step", "wanted step", "next step", "landing", "carry", "converged", "passed"];
         let [goal_time, goal_step, wanted, next, landing, carry, converged, passed] =
             names.map(|name| Field::scalar(format!("({name})")));
-        Clock { goal_time, goal_step, wanted, next, landing, carry, converged, passed }
+        let [longest, stalled] = ["(longest step)", "(stalled)"].map(Field::scalar);
+        Clock { goal_time, goal_step, wanted, next, landing, carry, converged, passed, longest, stalled, is_paced }
     }
 
     /// Chooses the first step on the way to a goal. With no formula, the host has set `wanted`.
@@ -138,7 +147,7 @@ impl Clock {
     }
 
     fn choose(&self, dt: Option<&Expr>, stop: &Expr) -> Program {
-        let Clock { goal_time, goal_step, wanted, next, landing, carry, converged, .. } = self;
+        let Clock { goal_time, goal_step, wanted, next, landing, carry, converged, longest, stalled, .. } = self;
         let remaining = goal_time - time() - carry;
         let slack = 1e-9 * min(wanted, &remaining) + 4.0 * f64::EPSILON * abs(goal_time);
         let lands = remaining.le(wanted + &slack) & is_finite(goal_time + wanted);
@@ -152,8 +161,13 @@ impl Clock {
         let asked = dt.map(|dt| Assignment::new(wanted, dt));
         program.observe(asked.into_iter().chain([Assignment::new(converged, stop.cast(Type::Bool))]));
         program.set_together([Assignment::new(next, size), Assignment::new(landing, lands)]);
-        let advances = is_finite(next) & next.gt(0.0) & ((time() + next).gt(time()) | landing.cast(Type::Bool));
-        program.halt_if(!advances | step().ge(goal_step) | (converged + alarm()).gt(0.0));
+        let mut advances = is_finite(next) & next.gt(0.0) & ((time() + next).gt(time()) | landing.cast(Type::Bool));
+        if self.is_paced && dt.is_some() {
+            program.set(longest, max(wanted, longest));
+            advances = advances & wanted.ge(COLLAPSED * longest);
+        }
+        program.set(stalled, !advances);
+        program.halt_if(step().ge(goal_step) | (stalled + converged + alarm()).gt(0.0));
         program
     }
 }

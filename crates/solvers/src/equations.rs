@@ -1,5 +1,7 @@
 //! Fields, their rates of change, and their boundary conditions.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 use rollwave_boundary::Condition;
 use rollwave_expr::{Expr, Field, modulo, step};
@@ -16,14 +18,17 @@ pub struct Equations {
     constraints: Constraints,
     order: Option<usize>,
     hold: u64,
+    /// By the steps for which they are held.
+    held: BTreeMap<u64, Vec<Assignment>>,
+    pub(crate) pace: Option<Expr>,
     mistake: Option<Error>,
 }
 
 impl Equations {
     /// No equations yet.
     pub fn new(grid: &Grid) -> Equations {
-        let (rates, constraints) = Default::default();
-        Equations { grid: grid.clone(), rates, constraints, order: None, hold: 1, mistake: None }
+        let (rates, constraints, held) = Default::default();
+        Equations { grid: grid.clone(), rates, constraints, order: None, hold: 1, held, pace: None, mistake: None }
     }
 
     /// Makes `rate` the time derivative of `field`, which may also be a side field or a scalar.
@@ -41,6 +46,19 @@ impl Equations {
     pub fn define(mut self, field: &Field, value: impl Into<Expr>) -> Equations {
         self.constraints.definitions.insert(field.clone(), value.into());
         self
+    }
+
+    /// Sets `field` to `value` before every so many `steps`. All the stages of a step, and the formula for its size, then
+    /// see one value.
+    pub fn hold(mut self, field: &Field, value: impl Into<Expr>, steps: u64) -> Equations {
+        self.held.entry(steps.max(1)).or_default().push(Assignment::new(field, value));
+        self
+    }
+
+    /// Names a local rate that is greatest where an adaptive step is limited. A step that shrinks to a millionth of the
+    /// longest so far then ends the run, with an error that gives the place.
+    pub fn paced_by(self, rate: impl Into<Expr>) -> Equations {
+        Equations { pace: Some(rate.into()), ..self }
     }
 
     /// Sets the condition of `field` on `side`.
@@ -80,7 +98,7 @@ impl Equations {
         self.rates.iter()
     }
 
-    /// The constraints, and the program that renews held boundary data when that is due.
+    /// The constraints, and the program that renews what is held when that is due.
     pub(crate) fn settle(&self) -> Result<(Constraints, Program)> {
         if let Some(mistake) = &self.mistake {
             return Err(mistake.clone().into());
@@ -90,12 +108,20 @@ impl Equations {
         let wide = formulas.any(|formula| self.grid.axes().any(|axis| formula.reach(axis) > 2));
         constraints.boundaries.set_order(self.order.unwrap_or(if wide { 4 } else { 2 }));
 
+        let mut held = self.held.clone();
         if self.hold > 1 {
-            let mut renew = Program::default();
-            renew.set_together(
-                constraints.boundaries.hold_data().iter().map(|(holder, datum)| Assignment::new(holder, datum)),
-            );
-            renewal.when(modulo(step(), self.hold as f64).equals(0.0), renew);
+            let data = constraints.boundaries.hold_data();
+            held.entry(self.hold)
+                .or_default()
+                .extend(data.iter().map(|(holder, datum)| Assignment::new(holder, datum)));
+        }
+        // What is renewed more often may read what is renewed less often.
+        for (steps, assignments) in held.into_iter().rev() {
+            let renew = Program::default().set_together(assignments).clone();
+            match steps {
+                1 => renewal.append(&renew),
+                _ => renewal.when(modulo(step(), steps as f64).equals(0.0), renew),
+            };
         }
         Ok((constraints, renewal))
     }

@@ -21,6 +21,7 @@
 //! ```
 
 mod clock;
+pub mod compressible;
 mod equations;
 mod integrator;
 mod monitor;
@@ -62,6 +63,18 @@ pub enum Error {
     TimeStep {
         /// The step size.
         dt: f64,
+        /// The steps that are complete.
+        step: u64,
+        /// The time.
+        time: f64,
+    },
+    /// The time step of equations with a [pace](Equations::paced_by) shrinks without end, or has no value.
+    #[error("the time step has collapsed to {dt:.2e}: its limit arises{place} at step {step} (t = {time:?})")]
+    Collapse {
+        /// The step size.
+        dt: f64,
+        /// Where the pace is greatest, or not finite.
+        place: Place,
         /// The steps that are complete.
         step: u64,
         /// The time.

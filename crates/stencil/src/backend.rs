@@ -98,6 +98,8 @@ pub struct Estimate {
     pub seconds_to_compile: f64,
     /// The bytes that a run's updates must read and write, halos aside.
     pub bytes: f64,
+    /// The most operations that one of them takes for each point.
+    pub operations: usize,
     /// The updates of fields that each pass through memory does.
     pub passes: Vec<usize>,
     /// Whether any of them makes the ghosts at walls for itself.

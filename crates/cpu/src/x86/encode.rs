@@ -129,9 +129,19 @@ impl Assembler {
 
     /// Jumps over the code that `skipped` adds. The jump must have a 32-bit distance.
     pub fn jump_over(&mut self, jump: Code, skipped: impl FnOnce(&mut Assembler)) {
-        self.emit(Instruction::with_branch(jump, 0));
-        let from = self.bytes.len();
+        let from = self.leave(jump);
         skipped(self);
+        self.land(from);
+    }
+
+    /// Starts such a jump.
+    pub fn leave(&mut self, jump: Code) -> usize {
+        self.emit(Instruction::with_branch(jump, 0));
+        self.bytes.len()
+    }
+
+    /// Ends here the jump that left `from` there.
+    pub fn land(&mut self, from: usize) {
         let distance = (self.bytes.len() - from) as u32;
         self.bytes[from - 4..from].copy_from_slice(&distance.to_le_bytes());
     }

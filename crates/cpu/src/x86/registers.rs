@@ -4,7 +4,8 @@
 //! best there is. A value that came from memory is simply loaded again, and any other goes to the frame.
 
 use iced_x86::Mnemonic::{self, *};
-use iced_x86::{Code, Instruction, MemoryOperand};
+use iced_x86::{Code, Instruction, MemoryOperand, Register};
+use rollwave_stencil::plan::Branch;
 
 use super::encode::{Assembler, Operand};
 use super::loops::{self, SCRATCH, SPLATS, X, in_frame};
@@ -59,11 +60,13 @@ pub fn emit(selection: &Selection, part: Part, mode: Mode, frame: &mut Frame, co
     let (slots, free_slots) = (vec![None; count], Vec::new());
     let mut this =
         Allocator { selection, part, frame, code, uses, holders, slots, free_slots, slots_made: GATHER_SLOTS };
-    for value in 0..count {
-        if !this.uses[value].is_empty() {
-            this.define(value);
-        }
+    let mut next = 0;
+    for branch in &selection.branches {
+        (next..branch.steps.start).for_each(|value| this.define(value));
+        this.branch(branch);
+        next = branch.steps.end;
     }
+    (next..count).for_each(|value| this.define(value));
     for output in &selection.outputs {
         let [value, mask, alarm] = taken_by(output);
         this.store(output, mask, alarm, mode);
@@ -73,10 +76,37 @@ pub fn emit(selection: &Selection, part: Part, mode: Mode, frame: &mut Frame, co
 }
 
 impl Allocator<'_> {
+    /// Values that are skipped if no lane needs them. Their results end in the frame, and the registers as they were.
+    fn branch(&mut self, Branch { condition, steps }: &Branch) {
+        let mask = self.in_register(*condition, &[]);
+        if self.code.vectors == Vectors::Avx2 {
+            self.code.vector(Vptest, &[mask, mask]);
+        } else {
+            self.code.vector(Vpmovd2m, &[Operand::Mask, mask]);
+            self.code.emit(Instruction::with2(Code::VEX_Kortestw_kr_kr, Register::K1, Register::K1));
+        }
+        let (jump, holders, slots) = (self.code.leave(Code::Je_rel32_64), self.holders.clone(), self.slots.clone());
+        steps.clone().for_each(|value| self.define(value));
+
+        let changed = (0..holders.len()).filter(|&number| self.holders[number] != holders[number]).collect::<Vec<_>>();
+        changed.iter().for_each(|&number| self.evict(number));
+        for number in changed {
+            if let Some(value) = holders[number].filter(|&value| !self.uses[value].is_empty()) {
+                self.load(number, value);
+            }
+        }
+        // What was spilled on the way is not in its slot after a jump.
+        for value in holders.into_iter().flatten().filter(|&value| slots[value].is_none()) {
+            self.free_slots.extend(self.slots[value].take());
+        }
+        self.code.land(jump);
+    }
+
     fn define(&mut self, value: usize) {
         let (size, operands) = (self.selection.values[value].size, &self.selection.values[value].operands[..]);
         let by_size = |narrow: Mnemonic, broad: Mnemonic| if size == 4 { narrow } else { broad };
         match self.selection.values[value].origin {
+            _ if self.uses[value].is_empty() => {}
             Origin::Row { .. } | Origin::Fixed { .. } | Origin::Splat(_) => {}
             Origin::Broadcast { stream } => {
                 let result = self.claim(value, &[]);
@@ -185,7 +215,7 @@ impl Allocator<'_> {
         let result = self.claim(value, &[]);
 
         let (load, store, register) = match size {
-            4 => (Code::Mov_r32_rm32, Code::Mov_rm32_r32, iced_x86::Register::R8D),
+            4 => (Code::Mov_r32_rm32, Code::Mov_rm32_r32, Register::R8D),
             _ => (Code::Mov_r64_rm64, Code::Mov_rm64_r64, SCRATCH),
         };
         let element = MemoryOperand::with_base_index_scale(loops::base(self.code, stream), SCRATCH, size as u32);
@@ -257,11 +287,15 @@ impl Allocator<'_> {
     fn register_of(&mut self, value: usize, kept: &[usize]) -> usize {
         self.held_in(value).unwrap_or_else(|| {
             let number = self.vacancy(kept);
-            let from = self.anywhere(value);
-            self.code.vector(Vmovups, &[self.vector(number, value), from]);
-            self.holders[number] = Some(value);
+            self.load(number, value);
             number
         })
+    }
+
+    fn load(&mut self, number: usize, value: usize) {
+        let from = self.anywhere(value);
+        self.code.vector(Vmovups, &[self.vector(number, value), from]);
+        self.holders[number] = Some(value);
     }
 
     fn claim(&mut self, value: usize, kept: &[usize]) -> Operand {
@@ -275,7 +309,13 @@ impl Allocator<'_> {
             return free;
         }
         let held = self.holders.iter().flatten().copied().enumerate().filter(|(_, value)| !kept.contains(value));
-        let (number, value) = held.max_by_key(|&(_, value)| self.uses[value].last()).expect("there are more than four");
+        let (number, _) = held.max_by_key(|&(_, value)| self.uses[value].last()).expect("there are more than four");
+        self.evict(number);
+        number
+    }
+
+    fn evict(&mut self, number: usize) {
+        let Some(value) = self.holders[number].take() else { return };
         let from_memory =
             matches!(self.selection.values[value].origin, Origin::Row { .. } | Origin::Fixed { .. } | Origin::Splat(_));
         if !from_memory && self.slots[value].is_none() {
@@ -285,8 +325,6 @@ impl Allocator<'_> {
             let place = Operand::Memory { address: in_frame(self.frame.spill(slot)), bytes: self.bytes(value) };
             self.code.vector(Vmovups, &[place, self.vector(number, value)]);
         }
-        self.holders[number] = None;
-        number
     }
 
     /// Ticks off a use of each of `values`, and frees what those that are done with held.

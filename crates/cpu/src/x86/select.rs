@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use rollwave_expr::graph::Access;
 use rollwave_expr::{Op, Type};
 use rollwave_grid::{Axis, Index, Layout};
-use rollwave_stencil::plan::{Instruction, Stage, Step, Target};
+use rollwave_stencil::plan::{Branch, Instruction, Stage, Step, Target};
 
 use super::Vectors;
 use super::prefetch::{self, Prefetch};
@@ -22,6 +22,8 @@ pub struct Selection {
     pub splats: IndexSet<Splat>,
     pub outputs: Vec<Output>,
     pub prefetches: Vec<Prefetch>,
+    /// Numbered by values, not by steps.
+    pub branches: Vec<Branch>,
     vectors: Vectors,
 }
 
@@ -80,12 +82,21 @@ pub fn select(stage: &Stage, destination: Destination, layouts: &[Layout], mode:
     } else {
         64
     };
-    let (values, streams, splats, outputs, prefetches) = Default::default();
-    let mut this =
-        Selection { lanes: bytes / widest.unwrap_or(8), values, streams, splats, outputs, prefetches, vectors };
+    let (values, streams, splats, outputs, prefetches, branches) = Default::default();
+    let mut this = Selection {
+        lanes: bytes / widest.unwrap_or(8),
+        values,
+        streams,
+        splats,
+        outputs,
+        prefetches,
+        branches,
+        vectors,
+    };
 
-    let mut made: Vec<usize> = Vec::new();
+    let (mut made, mut starts) = (Vec::<usize>::new(), Vec::new());
     for step in &stage.code {
+        starts.push(this.values.len());
         let size = step.ty.bytes();
         let value = match &step.instruction {
             Instruction::Uniform(step) => this.splat(Splat::Uniform(*step), size),
@@ -128,6 +139,11 @@ pub fn select(stage: &Stage, destination: Destination, layouts: &[Layout], mode:
         };
         made.push(value);
     }
+    let renumbered = |Branch { condition, steps }: &Branch| Branch {
+        condition: made[*condition],
+        steps: starts[steps.start]..starts[steps.end],
+    };
+    this.branches = stage.branches.iter().map(renumbered).collect();
 
     if mode.prefetch {
         let at_once = destination.place(stage.outputs.len() - 1).1.map(|further| further + 1);
@@ -252,7 +268,7 @@ impl Selection {
             (Op::Convert, false) if size == 4 => self.push(Origin::Compute(Vpmovzxdq, None), [a], 8),
             (Op::Convert, false) => self.narrow(a),
 
-            (Op::Reinterpret, _) => a,
+            (Op::Reinterpret | Op::Rarely, _) => a,
             (Op::Not, _) => self.with_constant(Vxorps, a, u64::MAX),
             (Op::And | Op::Or | Op::Xor, _) => {
                 let size = if matches!(self.values[b].origin, Origin::Splat(_)) { self.values[a].size } else { size };

@@ -5,7 +5,8 @@ use std::fmt::{self, Write};
 use itertools::Itertools;
 use rollwave_expr::graph::Access;
 use rollwave_expr::{Op, Type};
-use rollwave_stencil::plan::{Instruction, Sink, Step, Wall};
+use rollwave_grid::Index;
+use rollwave_stencil::plan::{Branch, Instruction, Sink, Step, Wall};
 
 use super::{Printer, type_name};
 
@@ -13,12 +14,12 @@ impl Printer<'_> {
     pub(super) fn uniform_code(&mut self) -> fmt::Result {
         let (code, guard) = (&self.kernel.uniforms, self.kernel.guard);
         writeln!(self.text, "\nINLINE bool is_due(const Arguments& arguments) {{")?;
-        let names = self.statements(&code[..=guard], "arguments")?;
+        let names = self.statements(&code[..=guard], None, "arguments")?;
         writeln!(self.text, "  return {};\n}}\n", names[guard])?;
 
         if let Sink::Scalars(stores) = &self.kernel.sink {
             writeln!(self.text, "INLINE void update_scalars(const Arguments& arguments) {{")?;
-            let names = self.statements(code, "arguments")?;
+            let names = self.statements(code, None, "arguments")?;
             for &(step, slot) in stores {
                 writeln!(self.text, "  arguments.scalars[{slot}] = to_slot({});", names[step])?;
             }
@@ -41,7 +42,7 @@ impl Printer<'_> {
             self.text,
             "struct Uniforms {{{members} }};\n\nINLINE Uniforms uniforms(const Arguments& arguments) {{"
         )?;
-        let names = self.statements(code, "arguments")?;
+        let names = self.statements(code, None, "arguments")?;
         writeln!(self.text, "  return {{{}}};\n}}", taken.iter().map(|&step| &names[step]).join(", "))
     }
 
@@ -51,7 +52,7 @@ impl Printer<'_> {
             self.text,
             "\ntemplate <class Point>\nINLINE void stage(Number<{number}>, const Uniforms& u, Point& p) {{"
         )?;
-        let names = self.statements(&stages[number].code, "p.arguments")?;
+        let names = self.statements(&stages[number].code, Some(number), "p.arguments")?;
         let shared_before: usize = stages[..number].iter().map(|stage| stage.outputs.len()).sum();
         for (output, &step) in stages[number].outputs.iter().enumerate() {
             let call = match &self.kernel.sink {
@@ -67,55 +68,72 @@ impl Printer<'_> {
 
     pub(super) fn ghosts(&mut self, wall: &Wall) -> fmt::Result {
         writeln!(self.text, "\ntemplate <class Point>\nstatic INLINE void fill(const Uniforms& u, Point p) {{")?;
-        let names = self.statements(&wall.stage.code, "p.arguments")?;
+        let names = self.statements(&wall.stage.code, None, "p.arguments")?;
         for (index, &step) in wall.ghosts.clone().zip(&wall.stage.outputs) {
             writeln!(self.text, "  p.template ghost<{index}>({});", names[step])?;
         }
         writeln!(self.text, "}}")
     }
 
-    /// Prints `code`, and returns what each step is called.
-    fn statements(&mut self, code: &[Step], arguments: &str) -> Result<Vec<String>, fmt::Error> {
-        let mut names: Vec<String> = Vec::new();
-        for step in code {
-            let (ty, operands) =
-                (type_name(step.ty), step.operands.iter().map(|&operand| &names[operand][..]).collect_vec());
-            let value = match &step.instruction {
-                Instruction::Constant(_) => {
-                    names.extend(literal(step));
-                    continue;
+    /// Prints `code`, which may be that of a `stage`, and returns what each step is called.
+    fn statements(&mut self, code: &[Step], stage: Option<usize>, arguments: &str) -> Result<Vec<String>, fmt::Error> {
+        let (mut names, kernel) = (Vec::<String>::new(), self.kernel);
+        let named = |step: &Step| match step.instruction {
+            Instruction::Uniform(number) => literal(&kernel.uniforms[number]).or_else(|| Some(format!("u.v{number}"))),
+            _ => literal(step),
+        };
+        let branches = stage.map_or(&[][..], |stage| &kernel.stages[stage].branches);
+        let mut results = Vec::new();
+        for (number, step) in code.iter().enumerate() {
+            let branch = branches.iter().find(|branch| branch.steps.contains(&number));
+            if let Some(Branch { condition, steps }) = branch.filter(|branch| branch.steps.start == number) {
+                let later = code[steps.end..].iter().flat_map(|step| step.operands.iter().copied());
+                results = later.filter(|step| steps.contains(step) && named(&code[*step]).is_none()).unique().collect();
+                for &result in &results {
+                    writeln!(self.text, "  {} v{result} = 0;", type_name(code[result].ty))?;
                 }
-                Instruction::Uniform(number) => {
-                    names.push(literal(&self.kernel.uniforms[*number]).unwrap_or_else(|| format!("u.v{number}")));
-                    continue;
-                }
-                Instruction::Scalar(slot) => format!("reinterpret<{ty}>(arguments.scalars[{slot}])"),
-                Instruction::Shared { number, offset } => {
-                    format!("p.template read<{number}, {}>()", offset.iter().join(", "))
-                }
-                Instruction::Beside(index) => format!("p.template own<{index}>()"),
-                Instruction::Load { buffer, access, .. } if access.axes().is_empty() => {
-                    format!("{}::load({arguments}, {{}})", self.way(*buffer, access))
-                }
-                Instruction::Load { buffer, access, offset } => {
-                    match self.shape.holding(*buffer).filter(|_| access.axes() == self.kernel.axes()) {
-                        Some(number) => format!("p.template read<{number}, {}>()", offset.iter().join(", ")),
-                        None => {
-                            format!("p.template load<{}, {}>()", self.way(*buffer, access), offset.iter().join(", "))
-                        }
-                    }
-                }
-                Instruction::Gather(buffer) => {
-                    let (field, mut indices) = (&self.kernel.fields[*buffer], ["0"; 3]);
-                    field.axes().iter().zip(operands).for_each(|(axis, index)| indices[axis] = index);
-                    format!("{}::gather({arguments}, {})", self.way(*buffer, &Access::here(field)), indices.join(", "))
-                }
-                Instruction::Apply(op) => operation(*op, step.ty, &operands),
-            };
-            writeln!(self.text, "  const {ty} v{} = {value};", names.len())?;
-            names.push(format!("v{}", names.len()));
+                writeln!(self.text, "  if (__builtin_expect({}, 0)) {{", names[*condition])?;
+            }
+            if named(step).is_none() {
+                let operands = step.operands.iter().map(|&operand| &names[operand][..]).collect_vec();
+                let (value, indent) =
+                    (self.value(step, &operands, stage, arguments), 2 << usize::from(branch.is_some()));
+                let declaration =
+                    if results.contains(&number) { String::new() } else { format!("const {} ", type_name(step.ty)) };
+                writeln!(self.text, "{:indent$}{declaration}v{number} = {value};", "")?;
+            }
+            names.push(named(step).unwrap_or_else(|| format!("v{number}")));
+            if branch.is_some_and(|branch| branch.steps.end == number + 1) {
+                writeln!(self.text, "  }}")?;
+            }
         }
         Ok(names)
+    }
+
+    fn value(&mut self, step: &Step, operands: &[&str], stage: Option<usize>, arguments: &str) -> String {
+        let read = |number: usize, offset: &Index| format!("p.template read<{number}, {}>()", offset.iter().join(", "));
+        match &step.instruction {
+            Instruction::Constant(_) | Instruction::Uniform(_) => unreachable!("these have names of their own"),
+            Instruction::Scalar(slot) => format!("reinterpret<{}>(arguments.scalars[{slot}])", type_name(step.ty)),
+            Instruction::Shared { number, offset } => read(*number, offset),
+            Instruction::Beside(index) => format!("p.template own<{index}>()"),
+            Instruction::Load { buffer, access, .. } if access.axes().is_empty() => {
+                format!("{}::load({arguments}, {{}})", self.way(*buffer, access))
+            }
+            Instruction::Load { buffer, access, offset } => {
+                let stage = stage.filter(|_| access.axes() == self.kernel.axes());
+                match stage.and_then(|stage| self.shape.holding(*buffer, stage, *offset)) {
+                    Some(number) => read(number, offset),
+                    None => format!("p.template load<{}, {}>()", self.way(*buffer, access), offset.iter().join(", ")),
+                }
+            }
+            Instruction::Gather(buffer) => {
+                let (field, mut indices) = (&self.kernel.fields[*buffer], ["0"; 3]);
+                field.axes().iter().zip(operands).for_each(|(axis, index)| indices[axis] = index);
+                format!("{}::gather({arguments}, {})", self.way(*buffer, &Access::here(field)), indices.join(", "))
+            }
+            Instruction::Apply(op) => operation(*op, step.ty, operands),
+        }
     }
 }
 
@@ -160,6 +178,7 @@ fn operation(op: Op, result: Type, operands: &[&str]) -> String {
         Op::ShiftLeft(bits) => format!("{a} << {bits}"),
         Op::ShiftRight(bits) => format!("{a} >> {bits}"),
         Op::Select => format!("{a} ? {b} : {c}"),
+        Op::Rarely => a.to_owned(),
         Op::Convert => format!("{}({a})", type_name(result)),
         Op::Reinterpret => format!("reinterpret<{}>({a})", type_name(result)),
     }

@@ -84,7 +84,7 @@ fn computing(kernel: &Kernel, shape: &Shape, limits: Limits) -> f64 {
             (busy, barriers as f64 * BARRIER_CYCLES + LOAD * CLOCK, room)
         }
         Skeleton::Rolling(rolling) => {
-            let steps = (shape.tile[rolling.along()] as i64 + rolling.warm_up) as f64;
+            let steps = (shape.tile[rolling.along] as i64 + rolling.warm_up) as f64;
             let idle = (LOAD * CLOCK / rolling.ahead as f64).max(BARRIER_CYCLES);
             (steps * per_step(kernel, shape, rolling, limits), steps * idle, rolling.blocks.max(1))
         }
@@ -95,7 +95,7 @@ fn computing(kernel: &Kernel, shape: &Shape, limits: Limits) -> f64 {
 }
 
 fn arithmetic(stage: &Stage, limits: Limits) -> f64 {
-    let cycles = stage.code.iter().map(|step| match step.instruction {
+    let cycles = stage.usual_steps().map(|step| match step.instruction {
         Instruction::Apply(op) => op.cost() * if step.ty == Type::F64 { limits.double_cycles } else { 1 },
         _ => 0,
     });
@@ -105,8 +105,7 @@ fn arithmetic(stage: &Stage, limits: Limits) -> f64 {
 /// The cycles for a point whose operands all come through the cache or shared memory.
 fn per_point(stage: &Stage, indexing: f64, limits: Limits) -> f64 {
     let reads = stage
-        .code
-        .iter()
+        .usual_steps()
         .filter(|step| matches!(step.instruction, Instruction::Load { .. } | Instruction::Shared { .. }));
     let words = reads.map(|step| step.ty).chain(stage.output_types()).map(Type::bytes).sum::<usize>() as f64 / 4.0;
     (arithmetic(stage, limits) + words + indexing).max(words * LOAD_CYCLES)

@@ -34,23 +34,35 @@ pub enum Origin {
     Buffer(usize),
 }
 
-/// The stages' outputs, under their own numbers, and then the fields.
-pub fn candidates(kernel: &Kernel) -> Vec<Held> {
+/// The stages' outputs, under their own numbers, and then the fields. A sweep holds nothing that lies beside it.
+///
+/// If `is_last_apart`, the last stage gets fields of its own, which saves holding them all the way from the first.
+pub fn candidates(kernel: &Kernel, is_last_apart: bool) -> Vec<Held> {
+    let is_within = |offset: Index| kernel.sweep.is_none_or(|axes| axes.keep(offset) == offset);
     let new = |origin, ty, extent, domain| Held { origin, ty, reads: Vec::new(), extent, domain, shared: 0..0 };
     let mut held: Vec<Held> = kernel
         .shared()
         .map(|(stage, ty)| new(Origin::Stage(stage), ty, kernel.stages[stage].extent, kernel.stages[stage].domain))
         .collect();
     for (reader, stage) in kernel.stages.iter().enumerate() {
+        let first = if is_last_apart && reader + 1 == kernel.stages.len() { held.len() } else { 0 };
         for step in &stage.code {
             match &step.instruction {
                 Instruction::Shared { number, offset } => held[*number].read(reader, *offset, stage),
-                Instruction::Load { buffer, access, offset } if access.axes() == kernel.axes() => {
+                Instruction::Load { buffer, access, offset }
+                    if access.axes() == kernel.axes() && is_within(*offset) =>
+                {
                     let origin = Origin::Buffer(*buffer);
-                    let number = held.iter().position(|held| held.origin == origin).unwrap_or_else(|| {
-                        held.push(new(origin, step.ty, stage.extent.shifted(*offset), stage.domain.shifted(*offset)));
-                        held.len() - 1
-                    });
+                    let number =
+                        (first..held.len()).find(|&number| held[number].origin == origin).unwrap_or_else(|| {
+                            held.push(new(
+                                origin,
+                                step.ty,
+                                stage.extent.shifted(*offset),
+                                stage.domain.shifted(*offset),
+                            ));
+                            held.len() - 1
+                        });
                     held[number].read(reader, *offset, stage);
                 }
                 _ => {}

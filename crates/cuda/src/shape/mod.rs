@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 pub use held::{Held, Origin};
 pub use rolling::Rolling;
-use rollwave_grid::{Axis, Region};
+use rollwave_grid::{Axes, Axis, Index, Region};
 use rollwave_stencil::plan::{Draft, Finished, Kernel, Sink};
 use rollwave_stencil::{Strategy, Tiling};
 pub use walls::CLOSURE;
@@ -24,6 +24,11 @@ use crate::Limits;
 const UNROLLED_STEPS: usize = 1600;
 /// An update of fewer steps than this waits on memory more than on arithmetic.
 const LIGHT: usize = 100;
+/// In three dimensions, the planes of this many shared values do not fit in the registers.
+const TOO_MANY_TO_HOLD: usize = 12;
+pub fn knob(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}
 
 pub struct Shape {
     pub skeleton: Skeleton,
@@ -56,9 +61,20 @@ struct Fitting<'a> {
     is_aligned: bool,
 }
 
+/// A sweep holds rows and not planes. Two of them move less memory than three, which leave more room for threads.
+pub fn sweeps(draft: &Draft, tiling: Tiling) -> Option<Vec<Axes>> {
+    let rolls = !matches!(tiling.strategy, Strategy::Direct | Strategy::Overlapped) && !draft.is_pass();
+    let [x, y, z] = Axis::ALL.map(Axes::from);
+    let is_too_large = draft.axes() == x | y | z && draft.worth_sharing() >= TOO_MANY_TO_HOLD;
+    (rolls && is_too_large).then(|| if knob("RW_CUT", 2) == 2 { vec![x | y, z] } else { vec![x, y, z] })
+}
+
 /// The kernel that shares the most values for which the strategy has room. If there is none, the kernel is direct, or
 /// the draft is declined.
 pub fn choose(draft: &Draft, tiling: Tiling, limits: Limits) -> Option<Finished<Shape>> {
+    if draft.is_optional() && sweeps(draft, tiling).is_some() {
+        return None;
+    }
     let plain = draft.sharing(0);
     let shapes = |kernel: &Kernel| {
         let fitting = Fitting { kernel, tiling, limits, is_aligned: draft.is_aligned() };
@@ -137,9 +153,9 @@ impl Shape {
         self.held.iter().map(|held| held.shared.end).max().unwrap_or(0)
     }
 
-    /// The number of the held value that is this buffer's field.
-    pub fn holding(&self, buffer: usize) -> Option<usize> {
-        self.held.iter().position(|held| held.origin == Origin::Buffer(buffer))
+    /// The number of the held value from which a stage reads this buffer's field at `offset`.
+    pub fn holding(&self, buffer: usize, stage: usize, offset: Index) -> Option<usize> {
+        self.held.iter().position(|held| held.origin == Origin::Buffer(buffer) && held.reads.contains(&(stage, offset)))
     }
 
     /// Tiles start at multiples of this along x.

@@ -44,7 +44,7 @@ fn with_tile(kernel: &Kernel, regions: &[Region], tile: [usize; 3], threads: usi
         true => size[axis],
         false => kernel.thick_enough(axis, tile[axis].clamp(1, size[axis].min(4096)), 1),
     });
-    let mut held = held::candidates(kernel);
+    let mut held = held::candidates(kernel, false);
     held.retain(|held| matches!(held.origin, Origin::Stage(_)) || held.reads.len() > 1);
     place(&mut held, tile);
     let unroll = unrolled(4 * kernel.steps() / kernel.levels.isqrt(), 16);

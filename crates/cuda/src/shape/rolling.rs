@@ -21,7 +21,10 @@ const ENOUGH_THREADS: usize = 384;
 const LONGEST_LOOP: usize = 7000;
 
 pub struct Rolling {
-    /// Whether it rolls along z, with its warps stacked along y.
+    /// The axis that it rolls along, and that along which its warps lie side by side.
+    pub along: Axis,
+    pub spread: Axis,
+    /// Whether it holds planes, whose rows pass between the warps. Otherwise each warp holds rows, and is on its own.
     pub deep: bool,
     /// A thread's patch.
     pub wide: usize,
@@ -50,13 +53,15 @@ pub struct Rolling {
 }
 
 impl Rolling {
-    pub fn along(&self) -> Axis {
-        if self.deep { Axis::Z } else { Axis::Y }
-    }
-
     /// The blocks that the compiler must leave room for. Unchecked, it spends registers that a light kernel needs for threads.
     pub fn promised_blocks(&self) -> usize {
-        if self.is_light { self.blocks.min(16 / self.warps).max(1) } else { 1 }
+        if self.is_light {
+            self.blocks.min(16 / self.warps).max(1)
+        } else if self.deep {
+            1
+        } else {
+            super::knob(if self.along == Axis::Z { "RW_BZ" } else { "RW_BY" }, 3)
+        }
     }
 }
 
@@ -64,7 +69,11 @@ impl Rolling {
 type Patch = [usize; 3];
 
 fn along(kernel: &Kernel) -> Axis {
-    if kernel.axes().contains(Axis::Z) { Axis::Z } else { Axis::Y }
+    if kernel.sweep.unwrap_or(kernel.axes()).contains(Axis::Z) { Axis::Z } else { Axis::Y }
+}
+
+fn is_deep(kernel: &Kernel) -> bool {
+    kernel.sweep.is_none() && kernel.axes().contains(Axis::Z)
 }
 
 fn streams(kernel: &Kernel) -> bool {
@@ -73,9 +82,9 @@ fn streams(kernel: &Kernel) -> bool {
 
 /// The shapes for one update, with the best first.
 pub fn steps(fitting: Fitting) -> Vec<Shape> {
-    let pack = 16 / held::candidates(fitting.kernel).iter().map(|held| held.ty.bytes()).max().unwrap_or(8);
-    let patches: &[Patch] = match along(fitting.kernel) {
-        Axis::Z => &[
+    let pack = 16 / held::candidates(fitting.kernel, false).iter().map(|held| held.ty.bytes()).max().unwrap_or(8);
+    let patches: &[Patch] = match is_deep(fitting.kernel) {
+        true => &[
             [pack, 4, 8],
             [pack, 5, 12],
             [pack, 2, 16],
@@ -85,7 +94,8 @@ pub fn steps(fitting: Fitting) -> Vec<Shape> {
             [1, 1, 16],
             [1, 2, 16],
         ],
-        _ => &[[pack, 1, 4], [pack / 2, 1, 4], [1, 1, 4]],
+        false if fitting.kernel.sweep.is_some() => &[[super::knob("RW_WIDE", 1), 1, super::knob("RW_WARPS", 4)]],
+        false => &[[pack, 1, 4], [pack / 2, 1, 4], [1, 1, 4]],
     };
     let mut shapes = with_patches(fitting, patches, fitting.kernel.region);
     shapes.sort_by_key(|shape| blocks(shape) * shape.threads < ENOUGH_THREADS);
@@ -132,11 +142,12 @@ fn with_patches(fitting: Fitting, patches: &[Patch], region: Region) -> Vec<Shap
     let shape =
         |[wide, tall, warps]: Patch| with_patch(fitting, [if is_aligned { wide } else { 1 }, tall, warps], region);
     let asked = tiling.patch.and_then(|[wide, tall]| {
-        let [tall, warps] = if along(kernel) == Axis::Z { [tall.clamp(1, 8), 8] } else { [1, 4] };
+        let [tall, warps] = if is_deep(kernel) { [tall.clamp(1, 8), 8] } else { [1, 4] };
         shape([wide.clamp(1, 8), tall, warps])
     });
-    let is_short =
-        |&[wide, tall, _]: &Patch| wide == 1 || kernel.steps() * wide * tall <= UNROLLED_STEPS * kernel.levels.min(2);
+    let is_short = |&[wide, tall, _]: &Patch| {
+        wide == 1 || kernel.sweep.is_some() || kernel.steps() * wide * tall <= UNROLLED_STEPS * kernel.levels.min(2)
+    };
     let own = || {
         patches.iter().copied().unique().filter(is_short).filter_map(shape).filter(|shape| blocks(shape) > 0).collect()
     };
@@ -148,8 +159,9 @@ fn with_patch(
     [wide, tall, warps]: Patch,
     region: Region,
 ) -> Option<Shape> {
-    let (along, reach, is_light, streams) = (along(kernel), kernel.reach(), is_light(kernel), streams(kernel));
-    let (deep, threads, rows) = (along == Axis::Z, 32 * warps, warps * tall);
+    let (along, is_light, streams) = (along(kernel), is_light(kernel), streams(kernel));
+    let reach = kernel.sweep.map_or(kernel.reach(), |axes| kernel.reach().projected(axes));
+    let (deep, threads, rows) = (is_deep(kernel), 32 * warps, warps * tall);
     let margins = |axis: Axis, unit: usize| {
         [-reach.start[axis], reach.end[axis] - 1].map(|cells| (cells as usize).next_multiple_of(unit))
     };
@@ -157,9 +169,12 @@ fn with_patch(
     // At least half of what the threads cover should be the tile.
     let inner = |covered: usize, halo: usize| (2 * halo <= covered).then(|| covered - halo);
     let width = inner(32 * wide, left + right)?;
-    let mut tile = if deep { [width, inner(rows, below + above)?, 1] } else { [width * warps, 1, 1] };
+    let spread = kernel.axes().without(along).iter().next_back().unwrap_or(Axis::X);
+    let mut tile = [width, 1, 1];
+    tile[spread] = if deep { inner(rows, below + above)? } else { tile[spread] * warps };
 
-    let (mut held, leads, mut windows) = (held::candidates(kernel), window::leads(kernel, along), Vec::new());
+    let (mut held, leads, mut windows) =
+        (held::candidates(kernel, !is_light && !deep), window::leads(kernel, along), Vec::new());
     for (number, held) in held.iter().enumerate() {
         let ghosts = walls::of(kernel, number, held, wide)?;
         ghosts.walls.iter().all(|wall| walls::fits(kernel, wall, [tall, rows])).then_some(())?;
@@ -173,8 +188,13 @@ fn with_patch(
         (true, true) => 3,
     };
     let (unroll, registers) = unrolling(kernel, &held, &windows, wide * tall, streams.then_some(most_ahead));
-    let by_registers =
-        if registers > REGISTERS.1 { 0 } else { REGISTERS.0 / (threads * registers.next_multiple_of(8)) };
+    let by_registers = if kernel.sweep.is_some() {
+        12 / warps
+    } else if registers > REGISTERS.1 {
+        0
+    } else {
+        REGISTERS.0 / (threads * registers.next_multiple_of(8))
+    };
     let mut shared_bytes =
         |ahead: usize| window::place(&mut held, &mut windows, [wide, tall, warps], if streams { 0 } else { ahead });
     let wanted = by_registers.clamp(1, ENOUGH_THREADS.div_ceil(threads));
@@ -193,6 +213,8 @@ fn with_patch(
     let (covered, clear) = bounds(kernel, &held, &windows, wide);
     let (halo, warm_up) = ([left, below], warm_up as i64);
     let rolling = Rolling {
+        along,
+        spread,
         deep,
         wide,
         tall,
@@ -229,10 +251,8 @@ fn unrolling(
     let deepest = windows.iter().map(|window| window.depth as usize).max().unwrap_or(1);
     let is_short = is_light(kernel) && kernel.steps() * points * deepest <= LONGEST_LOOP;
     let unroll = arriving.unwrap_or(if is_short { deepest } else { 1 });
-    let working = match along(kernel) {
-        _ if !is_light(kernel) => WORKING_REGISTERS[2],
-        along => WORKING_REGISTERS[usize::from(along == Axis::Z || kernel.levels == 1)],
-    };
+    let working =
+        WORKING_REGISTERS[if is_light(kernel) { usize::from(is_deep(kernel) || kernel.levels == 1) } else { 2 }];
     (unroll, bytes * points / 4 + working)
 }
 
@@ -261,7 +281,9 @@ fn bounds(kernel: &Kernel, held: &[Held], windows: &[Window], wide: usize) -> (R
 /// The planes that a block rolls through, if all blocks take so many `turns` and the device runs `at_once` of them.
 fn run(kernel: &Kernel, turns: usize, warm_up: usize, at_once: usize) -> usize {
     // Each run warms up anew, and at the end the device idles for half a run. This makes the sum of the two least.
-    let balanced = (2 * turns / at_once).saturating_mul(warm_up.max(1)).isqrt();
+    // A heavy kernel skips most of its stages while it warms up.
+    let wasted = if is_light(kernel) { warm_up } else { warm_up.min(2) };
+    let balanced = super::knob("RW_RUN", (2 * turns / at_once).saturating_mul(wasted.max(1)).isqrt());
     // Memory is fastest when all the blocks are near one another in it.
     let longest = if streams(kernel) { warm_up * if along(kernel) == Axis::Y { 2 } else { 12 } } else { usize::MAX };
     balanced.min(longest).max(2 * warm_up).max(4)

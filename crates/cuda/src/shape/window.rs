@@ -23,6 +23,7 @@ pub struct Window {
     pub ghosts: Ghosts,
 }
 
+/// A sweep holds nothing across, so only a deep kernel has such an offset.
 fn across(along: Axis, offset: Index) -> i64 {
     if along == Axis::Z { offset[Axis::Y] } else { 0 }
 }

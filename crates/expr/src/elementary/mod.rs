@@ -26,6 +26,7 @@ pub(crate) enum Function {
     Atan2,
     Erf,
     Erfc,
+    RoughReciprocal,
     /// The smallest positive normal number.
     Tiny,
     /// The leading bits of a `U64`, as a number in [0, 1).
@@ -66,6 +67,10 @@ impl Function {
             (Function::Atan2, [y, x]) => format.atan2(y, x),
             (Function::Erf, [x]) => format.erf(x),
             (Function::Erfc, [x]) => format.erfc(x),
+            // A number's bits are close to its logarithm.
+            (Function::RoughReciprocal, [x]) => {
+                (Expr::constant(format.word(), 2 * ty.encode(1.0)) - x.reinterpret(format.word())).reinterpret(ty)
+            }
             (Function::Tiny, []) => Expr::from(format.tiny()).cast(ty),
             (Function::UnitInterval, [bits]) => {
                 let fraction = (bits >> (64 - format.fraction_bits())).cast(format.word());

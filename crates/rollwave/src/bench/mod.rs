@@ -97,6 +97,6 @@ impl Case {
 
     fn restart<T: Real>(&self, run: &mut Simulation<T>) -> solvers::Result<()> {
         [time(), step()].iter().chain(self.fields()).try_for_each(|field| run.set(field, 0.0))?;
-        self.initial.iter().try_for_each(|(field, value)| run.set(field, value))
+        self.set_initial(run)
     }
 }

@@ -1,66 +1,28 @@
-//! `[boundary]`: which entry speaks for which field, on which part of which side.
+//! `[boundary]` beside `[equations]`, where a patch has a condition for each of some fields.
 
 use rollwave_formula::Scope;
 
 use super::condition;
 use super::document::Entry;
-use super::read::{Read, at_most, entries_of};
+use super::model::Tables;
+use super::patches::{Covered, Sides};
+use super::read::Read;
 use crate::boundary::Condition;
 use crate::expr::Field;
-use crate::grid::{Grid, Side};
+use crate::grid::Side;
 
-const MAX_PATCHES: usize = 100;
-
-/// The table, sorted by side. Its formulas wait until every name has a meaning.
-pub(super) struct Sides<'a> {
-    /// Those that are not periodic.
-    sides: Vec<Covered<'a>>,
-    /// Every patch of the table, once.
-    patches: Vec<Patch<'a>>,
+/// `names` are those that may have a condition.
+pub(super) fn read<'a>(tables: &Tables<'a>, names: &[&str]) -> Read<Sides<'a>> {
+    let example = format!("{{ {} = 0 }}", names[0]);
+    Sides::read(tables, &example, |patch| {
+        let misshapen = || patch.must_be(&format!("a table of conditions, as in {example}, or a list of those"));
+        let entries = patch.entries().map_err(|_| misshapen())?;
+        entries.iter().try_for_each(|entry| entry.key_among(names.iter().copied().chain(["where"]), "field"))?;
+        if entries.iter().all(|entry| entry.key == "where") { Err(misshapen()) } else { Ok(()) }
+    })
 }
-
-struct Covered<'a> {
-    side: Side,
-    /// Its own entry, or else `others`.
-    entry: &'a Entry,
-    /// Its own patches, followed by those of `others`.
-    patches: Vec<Patch<'a>>,
-}
-
-/// A table of conditions, which holds where its `where` does.
-#[derive(Clone, Copy)]
-struct Patch<'a>(&'a [Entry]);
 
 impl<'a> Sides<'a> {
-    /// `names` are those that may have a condition. `blame` stands in for the table if that is missing.
-    pub fn read(table: Option<&'a Entry>, grid: &Grid, names: &[&str], blame: &Entry) -> Read<Sides<'a>> {
-        let mut listed = Vec::new();
-        for entry in entries_of(table)? {
-            check_side(entry, grid)?;
-            listed.push((entry, patches(entry, names)?));
-        }
-
-        let named = |name: &str| listed.iter().find(|(entry, _)| entry.key == name);
-        let mut sides = Vec::new();
-        for side in grid.sides() {
-            let own: Vec<_> = [side.name(), "others"].into_iter().filter_map(named).collect();
-            let Some(&&(entry, _)) = own.first() else {
-                let (field, axis) = (names[0], side.axis());
-                let error =
-                    table.unwrap_or(blame).key_span.error(format!("the side `{side}` has no boundary condition"));
-                return Err(error.with_help(format!(
-                    "add `{side} = {{ {field} = 0 }}` or `others` to [boundary], or list \"{axis}\" in grid.periodic"
-                )));
-            };
-            sides.push(Covered {
-                side,
-                entry,
-                patches: own.iter().flat_map(|(_, patches)| patches).copied().collect(),
-            });
-        }
-        Ok(Sides { sides, patches: listed.into_iter().flat_map(|(_, patches)| patches).collect() })
-    }
-
     /// Whether there is a condition for `name` on any side.
     pub fn mention(&self, name: &str) -> bool {
         self.patches.iter().any(|patch| patch.get(name).is_some())
@@ -119,41 +81,4 @@ impl<'a> Covered<'a> {
         let error = self.entry.span.error(format!("`{name}` has no condition on the rest of `{}`", self.side));
         Err(error.with_help("end the list with a patch that has no `where`"))
     }
-}
-
-impl<'a> Patch<'a> {
-    fn get(self, key: &str) -> Option<&'a Entry> {
-        self.0.iter().find(|entry| entry.key == key)
-    }
-}
-
-/// Checks that the key is a side that takes a condition.
-fn check_side(entry: &Entry, grid: &Grid) -> Read<()> {
-    entry.key_among(Side::ALL.map(Side::name).into_iter().chain(["others"]), "side")?;
-    let key = &entry.key;
-    let problem = match Side::ALL.into_iter().find(|side| side.name() == key).map(Side::axis) {
-        Some(axis) if !grid.span().contains(axis) => format!("there is no `{key}` on a grid in {}D", grid.dimensions()),
-        Some(axis) if grid.line(axis).is_periodic() => format!("`{axis}` is periodic, so `{key}` takes no condition"),
-        None if grid.sides().next().is_none() => "every axis is periodic, so there are no other sides".to_owned(),
-        _ => return Ok(()),
-    };
-    Err(entry.key_span.error(problem))
-}
-
-fn patches<'a>(side: &'a Entry, names: &[&str]) -> Read<Vec<Patch<'a>>> {
-    let shape = format!("a table of conditions, as in {{ {} = 0 }}, or a list of those", names[0]);
-    at_most(MAX_PATCHES, "patches on a side", side.one_or_more())?;
-    let mut patches: Vec<Patch> = Vec::new();
-    for patch in side.one_or_more() {
-        let entries = patch.entries().map_err(|_| patch.must_be(&shape))?;
-        entries.iter().try_for_each(|entry| entry.key_among(names.iter().copied().chain(["where"]), "field"))?;
-        if entries.iter().all(|entry| entry.key == "where") {
-            return Err(patch.must_be(&shape));
-        }
-        if patches.last().is_some_and(|earlier| earlier.get("where").is_none()) {
-            return Err(patch.span.error("this patch is never reached, because the one before it has no `where`"));
-        }
-        patches.push(Patch(entries));
-    }
-    if patches.is_empty() { Err(side.must_be(&shape)) } else { Ok(patches) }
 }

@@ -1,14 +1,18 @@
 //! Case files. `docs/case-files.md` is their reference.
 
 mod boundary;
+mod compressible;
 mod condition;
 mod document;
+mod equations;
 mod error;
 mod grid;
 mod model;
+mod names;
 mod numerics;
 mod order;
 mod output;
+mod patches;
 mod read;
 mod run;
 mod schedule;
@@ -23,9 +27,9 @@ pub use error::CaseError;
 use rollwave_formula::suggest;
 pub use run::Progress;
 
-use self::boundary::Sides;
 use self::document::Entry;
-use self::model::Model;
+use self::error::Span;
+use self::model::{Requirement, Tables};
 use self::output::Output;
 use self::read::{Read, entries_of};
 use self::schedule::Schedule;
@@ -33,9 +37,21 @@ use self::simulation::Places;
 use crate::expr::{Expr, Field, Precision};
 use crate::grid::Grid;
 use crate::solvers::{Equations, Goal, Integrator};
+use crate::stencil::Program;
 
-const TABLES: [&str; 10] =
-    ["constants", "grid", "equations", "derived", "initial", "boundary", "numerics", "time", "monitor", "output"];
+const TABLES: [&str; 11] = [
+    "constants",
+    "grid",
+    "equations",
+    "compressible",
+    "derived",
+    "initial",
+    "boundary",
+    "numerics",
+    "time",
+    "monitor",
+    "output",
+];
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// A case that has been read and checked.
@@ -58,7 +74,8 @@ pub struct Case {
     text: String,
     precision: Precision,
     equations: Equations,
-    pub(crate) initial: Vec<(Field, Expr)>,
+    start: Vec<(Program, Span)>,
+    requirements: Vec<Requirement>,
     schedule: Schedule,
     output: Output,
     places: Places,
@@ -96,38 +113,33 @@ impl Case {
     pub fn parse(file_name: &str, text: &str, settings: &[&str]) -> Result<Case, CaseError> {
         let (root, text) = document::parse(file_name, text, settings)?;
         check_tables(&root)?;
-        let (grid_table, equations) =
-            (root.needs(root.get("grid"), "[grid]")?, root.needs(root.get("equations"), "[equations]")?);
         let table = |name: &str| entries_of(root.get(name));
-        let (constants, rates, derived) = (table("constants")?, equations.entries()?, table("derived")?);
-        if rates.is_empty() {
-            return Err(equations.key_span.error("[equations] has no equation in it"));
-        }
-        model::check_names(constants.iter().chain(rates).chain(derived))?;
+        let (grid_table, model_table) = (root.needs(root.get("grid"), "[grid]")?, model::table(&root)?);
+        let (constants, derived, is_flow) = (table("constants")?, table("derived")?, model_table.key != "equations");
+        names::check_names(constants)?;
 
-        let mut scope = model::constants(constants)?;
+        let mut scope = names::constants(constants)?;
         let (grid, cells) = grid::read(grid_table, &scope)?;
-        let (numerics, precision, hold) = numerics::read(root.get("numerics"), &scope)?;
-        scope.set_grid(&grid, numerics);
-        let names: Vec<&str> = rates.iter().chain(derived).map(|entry| &entry.key[..]).collect();
-        let sides = Sides::read(root.get("boundary"), &grid, &names, grid_table)?;
-        let model = Model::read(&grid, rates, derived, &sides, &mut scope)?;
-        let initial = model.initial(table("initial")?, &scope)?;
+        let numerics = numerics::read(root.get("numerics"), is_flow, &scope)?;
+        scope.set_grid(&grid, numerics.formulas);
+        let tables = Tables { root: &root, grid: &grid, constants, derived, numerics };
+        let model = if is_flow { compressible::read } else { equations::read }(model_table, &tables, &mut scope)?;
 
         let (time, output) = (root.needs(root.get("time"), "[time]")?, root.get("output"));
         let monitor_every = output.and_then(|output| output.get("monitor_every"));
-        let schedule = Schedule::read(time, table("monitor")?, monitor_every, &mut scope)?;
+        let schedule = Schedule::read(time, table("monitor")?, monitor_every, &model, &mut scope)?;
         let name = Path::new(file_name).file_stem().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Case {
             title: root.get("title").map_or(Ok(&name[..]), Entry::text)?.to_owned(),
             name,
             text,
-            precision,
-            initial,
-            output: Output::read(output, rates, derived, &schedule, &scope)?,
+            precision: numerics.precision,
+            output: Output::read(output, &model, derived, &schedule, &scope)?,
             schedule,
-            places: Places::new(&root, cells, &model, &sides),
-            equations: model.equations.boundary_order(numerics.order).hold_boundary_data(hold),
+            places: Places::new(&root, cells, model_table, model.conditions),
+            equations: model.equations.boundary_order(numerics.formulas.order).hold_boundary_data(numerics.hold),
+            start: model.start,
+            requirements: model.requirements,
         })
     }
 

@@ -5,26 +5,56 @@ use rollwave_formula::{Numerics, Scope};
 use super::document::Entry;
 use super::read::{Read, keys_of};
 use crate::expr::Precision;
-use crate::operators::Convection;
+use crate::operators::{Convection, Interpolation};
+use crate::solvers::compressible::{Riemann, Scheme, Upwind, Variables};
 
-/// What formulas need to know, the precision, and the steps for which boundary data is held.
-pub(super) fn read(table: Option<&Entry>, scope: &Scope) -> Read<(Numerics, Precision, u64)> {
-    let [order, precision, convection, seed, hold] =
-        keys_of(table, ["order", "precision", "convection", "seed", "boundary_data_every"])?;
+#[derive(Clone, Copy)]
+pub(super) struct Choices {
+    pub formulas: Numerics,
+    pub precision: Precision,
+    /// The steps for which boundary data is held.
+    pub hold: u64,
+    /// For `[compressible]`.
+    pub scheme: Scheme,
+}
+
+pub(super) fn read(table: Option<&Entry>, is_flow: bool, scope: &Scope) -> Read<Choices> {
+    let [order, precision, convection, riemann, reconstruct, seed, hold] =
+        keys_of(table, ["order", "precision", "convection", "riemann", "reconstruct", "seed", "boundary_data_every"])?;
+    if let Some(extra) = riemann.or(reconstruct).filter(|_| !is_flow) {
+        return Err(extra.key_span.error(format!("`{}` applies only to [compressible]", extra.key)));
+    }
     let order = order.map_or(Ok(2), |entry| read_order(entry, scope))?;
-    let schemes = [
-        ("weno5z", Convection::Weno5Z),
-        ("weno5", Convection::Weno5),
-        ("upwind", Convection::Upwind),
-        ("central", Convection::Central(order)),
-    ];
-    let precisions = [("f64", Precision::F64), ("f32", Precision::F32)];
+    let solvers = [("hllc", Riemann::Hllc), ("hll", Riemann::Hll), ("rusanov", Riemann::Rusanov)];
+    let variables = [("characteristic", Variables::Characteristic), ("primitive", Variables::Primitive)];
+    let (riemann, variables) = (chosen(riemann, &solvers)?, chosen(reconstruct, &variables)?);
 
-    let convection = convection.map_or(Ok(Convection::default()), |name| name.choice(&schemes))?;
+    // Each word gives the scheme for formulas, and that for a flow.
+    let upwind = |interpolation| Upwind { interpolation, variables, riemann };
+    let (sharp, default) = (Convection::Weno5Z, upwind(Interpolation::Weno5Z));
+    let mut schemes = vec![
+        ("weno5z", (sharp, Scheme::Upwind(default))),
+        ("weno5", (Convection::Weno5, Scheme::Upwind(upwind(Interpolation::Weno5)))),
+        ("central", (Convection::Central(order), Scheme::Central(default))),
+    ];
+    if is_flow {
+        schemes.push(("teno5", (sharp, Scheme::Upwind(upwind(Interpolation::Teno5)))));
+        schemes.push(("muscl", (sharp, Scheme::Upwind(upwind(Interpolation::Muscl)))));
+        schemes.push(("hybrid", (sharp, Scheme::Hybrid(default))));
+    } else {
+        schemes.insert(2, ("upwind", (Convection::Upwind, Scheme::Upwind(default))));
+    }
+    let (convection, scheme) = chosen(convection, &schemes)?;
+
     let seed = seed.map_or(Ok(0), |seed| seed.count(scope, 0..=u32::MAX.into()))? as u32;
-    let precision = precision.map_or(Ok(Precision::F64), |name| name.choice(&precisions))?;
+    let precision = chosen(precision, &[("f64", Precision::F64), ("f32", Precision::F32)])?;
     let hold = hold.map_or(Ok(1), |steps| steps.count(scope, 1..=u32::MAX.into()))?;
-    Ok((Numerics { order, convection, seed }, precision, hold))
+    Ok(Choices { formulas: Numerics { order, convection, seed }, precision, hold, scheme })
+}
+
+/// The first option is the default.
+fn chosen<T: Clone>(entry: Option<&Entry>, options: &[(&str, T)]) -> Read<T> {
+    entry.map_or(Ok(options[0].1.clone()), |entry| entry.choice(options))
 }
 
 fn read_order(entry: &Entry, scope: &Scope) -> Read<usize> {

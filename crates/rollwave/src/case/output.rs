@@ -3,6 +3,7 @@
 use rollwave_formula::{Scope, suggest};
 
 use super::document::Entry;
+use super::model::Model;
 use super::read::{Read, keys_of};
 use super::schedule::Schedule;
 use crate::expr::Expr;
@@ -19,10 +20,10 @@ pub(super) struct Output {
 }
 
 impl Output {
-    /// `fields` are written unless the case chooses among them and the `derived` names.
+    /// The model's fields are written, unless the case chooses among them and the predefined and `derived` names.
     pub fn read(
         table: Option<&Entry>,
-        fields: &[Entry],
+        model: &Model,
         derived: &[Entry],
         schedule: &Schedule,
         scope: &Scope,
@@ -37,7 +38,7 @@ impl Output {
         }
         Ok(Output {
             every: every.map_or(Ok(f64::INFINITY), |entry| period(entry, schedule, scope))?,
-            fields: read_fields(chosen, fields, derived, scope)?,
+            fields: read_fields(chosen, model, derived, scope)?,
         })
     }
 
@@ -58,20 +59,18 @@ fn period(entry: &Entry, schedule: &Schedule, scope: &Scope) -> Read<f64> {
     }
 }
 
-fn read_fields(
-    chosen: Option<&Entry>,
-    fields: &[Entry],
-    derived: &[Entry],
-    scope: &Scope,
-) -> Read<Vec<(String, Expr)>> {
-    let known = || fields.iter().chain(derived).map(|entry| &entry.key[..]);
+fn read_fields(chosen: Option<&Entry>, model: &Model, derived: &[Entry], scope: &Scope) -> Read<Vec<(String, Expr)>> {
+    let fields = || model.fields.iter().map(|(name, span)| (&name[..], span));
+    let derived = derived.iter().map(|entry| &entry.key[..]).chain(model.predefined.iter().copied());
+    let known = || fields().map(|(name, _)| name).chain(derived.clone());
     let names: Vec<_> = match chosen {
         Some(list) => list.one_or_more().iter().map(|item| Ok((item.text()?, &item.span))).collect::<Read<_>>()?,
-        None => fields.iter().map(|entry| (&entry.key[..], &entry.key_span)).collect(),
+        None => fields().collect(),
     };
     let mut outputs: Vec<(String, Expr)> = Vec::new();
     for (name, span) in names {
-        let unknown = || span.error(format!("unknown field `{name}`")).with_help(suggest(name, known()));
+        let help = || scope.why_withheld(name).unwrap_or_else(|| suggest(name, known()));
+        let unknown = || span.error(format!("unknown field `{name}`")).with_help(help());
         let meaning = scope.get(name).filter(|_| known().any(|known| known == name)).ok_or_else(unknown)?;
         check_field_name(name).map_err(|error| span.error(error))?;
         if outputs.iter().any(|(earlier, _)| earlier == name) {

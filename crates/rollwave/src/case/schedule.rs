@@ -3,9 +3,11 @@
 use rollwave_formula::{Scope, is_name};
 
 use super::document::Entry;
+use super::model::Model;
 use super::read::{Read, at_most};
 use crate::expr::{Expr, time_step};
 use crate::io::check_column_name;
+use crate::solvers::compressible::Compressible;
 use crate::solvers::{Goal, Integrator, Interval};
 
 /// The rows of `monitor.csv` by default.
@@ -27,8 +29,15 @@ pub(super) struct Schedule {
 
 impl Schedule {
     /// Reads both tables, and gives `scope` the monitors' names.
-    pub fn read(time: &Entry, monitors: &[Entry], monitor_every: Option<&Entry>, scope: &mut Scope) -> Read<Schedule> {
-        let [end, steps, dt, integrator, stop] = time.keys(["end", "steps", "dt", "integrator", "stop_when"])?;
+    pub fn read(
+        time: &Entry,
+        monitors: &[Entry],
+        monitor_every: Option<&Entry>,
+        model: &Model,
+        scope: &mut Scope,
+    ) -> Read<Schedule> {
+        let [end, steps, dt, cfl, integrator, stop] =
+            time.keys(["end", "steps", "dt", "cfl", "integrator", "stop_when"])?;
         let (monitors, has_probe) = read_monitors(monitors, scope)?;
         let goal = match (end, steps) {
             (Some(_), Some(steps)) => return Err(steps.key_span.error("[time] takes `end` or `steps`, not both")),
@@ -39,10 +48,18 @@ impl Schedule {
             Some(period) => Interval::Time(period.period(goal, scope)?),
             None => spread(if has_probe { ROWS_WITH_A_PROBE } else { ROWS }, goal),
         };
+        let dt = match (dt, cfl, &model.step_at_unit_cfl) {
+            (_, Some(cfl), None) => {
+                return Err(cfl.key_span.error("`cfl` applies only to a flow; give `dt` a formula"));
+            }
+            (Some(_), Some(cfl), _) => return Err(cfl.key_span.error("[time] takes `dt` or `cfl`, not both")),
+            (None, cfl, Some(step)) => cfl.map_or(Ok(Compressible::CFL), |cfl| cfl.positive(scope))? * step,
+            _ => step_size(time.needs(dt, "dt = 0.001")?, scope)?,
+        };
         let integrators = Integrator::ALL.map(|each| (each.name(), each));
         Ok(Schedule {
             goal,
-            dt: step_size(time.needs(dt, "dt = 0.001")?, scope)?,
+            dt,
             integrator: integrator.map_or(Ok(Integrator::default()), |name| name.choice(&integrators))?,
             stop: stop.map_or(Ok(false.into()), |entry| single(entry, entry.condition(scope)?))?,
             monitors,

@@ -5,14 +5,14 @@ use std::collections::HashMap;
 use bytesize::ByteSize;
 
 use super::Case;
-use super::boundary::Sides;
 use super::document::Entry;
 use super::error::Span;
-use super::model::Model;
+use super::model::Requirement;
 use super::read::check_moves_clock;
 use crate::boundary::{BoundaryError, Problem};
-use crate::expr::Real;
+use crate::expr::{Expr, Real};
 use crate::grid::Side;
+use crate::operators::maximum;
 use crate::solvers::{self, Goal, Simulation};
 use crate::stencil::{self, Backend};
 use crate::{Error, Result};
@@ -31,30 +31,21 @@ pub(super) struct Places {
     dt: Span,
     monitor: Span,
     output: Span,
-    /// By the field's name.
-    initial: HashMap<String, Span>,
     /// By the field's name and the side.
     conditions: HashMap<(String, Side), Span>,
 }
 
 impl Places {
-    pub fn new(root: &Entry, cells: &Entry, model: &Model, sides: &Sides) -> Places {
+    pub fn new(root: &Entry, cells: &Entry, model: &Entry, conditions: HashMap<(String, Side), Span>) -> Places {
         let heading = |table: &str| root.get(table).unwrap_or(root).key_span.clone();
-        let initial = root.get("initial").map_or(&[][..], Entry::children);
-        let mut conditions = HashMap::new();
-        for name in model.fields().map(|field| field.name()) {
-            for (side, entry) in sides.entries_for(name) {
-                conditions.insert((name.to_owned(), side), entry.span.clone());
-            }
-        }
+        let dt = root.get("time").and_then(|time| time.get("dt"));
         Places {
             cells: cells.span.clone(),
-            equations: heading("equations"),
+            equations: model.key_span.clone(),
             time: heading("time"),
-            dt: root.get("time").and_then(|time| time.get("dt")).unwrap_or(root).span.clone(),
+            dt: dt.map_or(heading("time"), |dt| dt.span.clone()),
             monitor: heading("monitor"),
             output: heading("output"),
-            initial: initial.iter().map(|entry| (entry.key.clone(), entry.span.clone())).collect(),
             conditions,
         }
     }
@@ -66,7 +57,8 @@ impl Case {
     pub fn simulation<T: Real>(&self, backend: impl Into<Box<dyn Backend>>) -> Result<Simulation<T>> {
         let mut backend = backend.into();
         let cells: f64 = self.grid().axes().map(|axis| self.grid().line(axis).cells() as f64).product();
-        let least = cells * (self.fields().count() * size_of::<T>()) as f64;
+        let fields = self.fields().filter(|field| field.axes() == self.grid().span());
+        let least = cells * (fields.count() * size_of::<T>()) as f64;
         // A backend that only plans has no memory to run short of.
         let available = backend.memory().available().ok();
         match available.filter(|&available| least > available as f64) {
@@ -86,8 +78,8 @@ impl Case {
             .map_err(self.blame(&places.monitor))?;
         let is_plain = schedule.dt.as_constant().is_some() && schedule.stop.as_constant().is_some();
         run.plan(&schedule.dt).map_err(self.blame(if is_plain { &places.equations } else { &places.time }))?;
-        for (field, value) in &self.initial {
-            run.plan_setting(field, value).map_err(self.blame(&places.initial[field.name()]))?;
+        for (program, place) in &self.start {
+            run.machine().load_occasional(program).map_err(solvers::Error::from).map_err(self.blame(place))?;
         }
         for (_, value) in &self.output.fields {
             run.plan_sampling(value).map_err(self.blame(&places.output))?;
@@ -104,13 +96,29 @@ impl Case {
     pub fn initialise<T: Real>(&self, run: &mut Simulation<T>) -> Result<()> {
         self.check_memory(run)?;
         run.machine().prepare()?;
-        for (field, value) in &self.initial {
-            run.set(field, value).map_err(|error| match error {
-                solvers::Error::NotFinite { .. } => Error::Initial(self.places.initial[field.name()].error(error)),
-                _ => error.into(),
-            })?;
+        self.set_fields(run).map_err(|(error, place)| match error {
+            solvers::Error::NotFinite { .. } => Error::Initial(place.error(error)),
+            _ => error.into(),
+        })?;
+        // One look tells that all is well.
+        let faults: Expr = self.requirements.iter().map(|requirement| maximum(!&requirement.holds)).sum();
+        if self.requirements.is_empty() || run.evaluate(faults)? == 0.0 {
+            return Ok(());
+        }
+        for Requirement { holds, span, message } in &self.requirements {
+            if let Some(place) = run.locate(!holds)? {
+                return Err(span.error(format!("{message}, and it is not{place} at the start")).into());
+            }
         }
         Ok(())
+    }
+
+    pub(crate) fn set_initial<T: Real>(&self, run: &mut Simulation<T>) -> solvers::Result<()> {
+        self.set_fields(run).map_err(|(error, _)| error)
+    }
+
+    fn set_fields<T: Real>(&self, run: &mut Simulation<T>) -> std::result::Result<(), (solvers::Error, &Span)> {
+        self.start.iter().try_for_each(|(program, place)| run.execute(program).map_err(|error| (error, place)))
     }
 
     /// The step size that the case asks for in its initial state. One that is not positive and finite is bad input.

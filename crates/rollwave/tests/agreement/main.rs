@@ -24,6 +24,6 @@ fn shim() -> Vec<Contender> {
     suite::cuda(move || rollwave_shim::backend(&cache).into())
 }
 
-suite::tests!(on_the_cpu, cpu(), 24, 2..=16);
+suite::tests!(on_the_cpu, cpu(), 24, 2..=16, 5);
 // Each depth is seconds of work for the C++ compiler.
-suite::tests!(through_the_shim, shim(), 4, [3, 12]);
+suite::tests!(through_the_shim, shim(), 4, [3, 12], 10);

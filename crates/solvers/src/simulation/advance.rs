@@ -9,7 +9,7 @@ use super::Simulation;
 use super::stepping::Stepper;
 use crate::clock::Reading;
 use crate::monitor::Monitor;
-use crate::{Error, Goal, Result, alarm, refuse};
+use crate::{Goal, Result, alarm, refuse};
 
 /// The most steps that are queued at once: where the host knows how many there are to take, and where it guesses.
 const QUEUED: u64 = 1 << 16;
@@ -51,10 +51,10 @@ impl<T: Real> Simulation<T> {
             let size = self.machine.scalar(&self.clock.next)?;
             if let Some(stop) = self.outcome(goal)? {
                 return Ok(stop);
-            } else if stuck && size.is_finite() && self.time() + size > self.time() {
+            } else if stuck && self.machine.scalar(&self.clock.stalled)? == 0.0 {
                 return Ok(Stop::Halted);
             } else if stuck {
-                return Err(Error::TimeStep { dt: size, step: self.steps(), time: self.time() });
+                return Err(self.explain_stall(size)?);
             }
             let to_goal = ((goal.time - self.time()) / size).ceil() as u64;
             let room = to_goal.min(goal.step - self.steps()).max(1);

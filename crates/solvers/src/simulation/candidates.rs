@@ -19,6 +19,9 @@ const UNPROMISING: f64 = 1.25;
 const FAVOURITES: usize = 4;
 const HOPELESS: f64 = 2.0;
 
+/// An update of more operations than this, with nothing shared, waits on arithmetic. Passes and overlaps only add to that.
+const HEAVY: usize = 900;
+
 /// What is to be tiled.
 pub(super) struct Work {
     pub step: Program,
@@ -41,19 +44,20 @@ impl<T: Real> Simulation<T> {
         };
         let plain = direct.1.estimate.clone();
         let is_allowed = |strategy: Strategy| [Strategy::Auto, strategy].contains(&asked.strategy);
-        let mut found = if is_allowed(Strategy::Rolling) { self.ways_to_roll(work)? } else { Vec::new() };
-        if is_allowed(Strategy::Overlapped) {
+        let is_heavy = plain.operations > HEAVY;
+        let mut found = if is_allowed(Strategy::Rolling) { self.ways_to_roll(work, is_heavy)? } else { Vec::new() };
+        if asked.strategy == Strategy::Overlapped || (is_allowed(Strategy::Overlapped) && !is_heavy) {
             found.extend(self.appraise(work, Tiling { strategy: Strategy::Overlapped, ..asked }, 1)?);
         }
         if is_allowed(Strategy::Direct) {
             found.push(direct);
         }
-        if is_allowed(Strategy::Temporal) {
+        if is_allowed(Strategy::Temporal) && !is_heavy {
             let to_beat = found.iter().map(|(candidate, _)| candidate.seconds).fold(f64::INFINITY, f64::min);
             found.extend(self.passes(work, plain.passes.len(), to_beat)?);
         }
         if found.is_empty() {
-            found = self.ways_to_roll(work)?;
+            found = self.ways_to_roll(work, is_heavy)?;
         }
 
         let fits = self.machine.which_fit(found.iter().map(|(_, forecast)| forecast));
@@ -93,10 +97,11 @@ impl<T: Real> Simulation<T> {
         Ok(self.appraise(work, tiling, steps)?.is_some_and(|(_, forecast)| forecast.estimate.passes.len() == 1))
     }
 
-    fn ways_to_roll(&self, work: &Work) -> Result<Vec<(Candidate, Forecast)>> {
+    fn ways_to_roll(&self, work: &Work, is_heavy: bool) -> Result<Vec<(Candidate, Forecast)>> {
         let asked = self.machine.backend().tiling();
         let appraise = |ghosts| self.appraise(work, Tiling { strategy: Strategy::Rolling, ghosts, ..asked }, 1);
-        let branching = if asked.ghosts == Ghosts::Kernels { None } else { appraise(Ghosts::Branches)? };
+        let may_branch = asked.ghosts == Ghosts::Branches || (asked.ghosts == Ghosts::Auto && !is_heavy);
+        let branching = if may_branch { appraise(Ghosts::Branches)? } else { None };
         let branching = branching.filter(|(_, forecast)| forecast.estimate.makes_ghosts);
         let other = match asked.ghosts {
             Ghosts::Branches if branching.is_some() => None,

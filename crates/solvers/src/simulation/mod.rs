@@ -29,8 +29,9 @@ pub struct Simulation<T: Real> {
     body: Program,
     /// Whether that is an integrator's with no hook, in which a value that is not finite stays so.
     is_built_in: bool,
-    /// Renews held boundary data, if that is due.
+    /// Renews what is held, if that is due.
     renewal: Program,
+    pace: Option<Expr>,
     /// Whether the state was set from outside since `renewal` last ran.
     disturbed: bool,
     clock: Clock,
@@ -80,7 +81,8 @@ impl<T: Real> Simulation<T> {
             is_built_in: false,
             renewal,
             disturbed: true,
-            clock: Clock::new(),
+            clock: Clock::new(equations.pace.is_some()),
+            pace: equations.pace,
             stop: false.into(),
             stepping: None,
             is_tuning: true,
@@ -159,6 +161,7 @@ impl<T: Real> Simulation<T> {
     fn renew(&mut self) -> Result<()> {
         if std::mem::take(&mut self.disturbed) && !self.renewal.is_empty() {
             self.machine.run(&self.renewal)?;
+            self.machine.set_scalar(&self.clock.longest, 0.0)?;
         }
         Ok(())
     }

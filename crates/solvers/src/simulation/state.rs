@@ -1,7 +1,8 @@
 //! Setting and looking at the fields.
 
 use ndarray::{ArrayD, AsArray, Dimension};
-use rollwave_expr::{Expr, Field, Real, Type, step, time};
+use rollwave_expr::{Expr, Field, Real, Type, is_finite, select, step, time};
+use rollwave_stencil::operators::maximum;
 use rollwave_stencil::{Assignment, Program};
 
 use super::{Simulation, same_everywhere};
@@ -66,12 +67,16 @@ impl<T: Real> Simulation<T> {
         Ok(self.machine.scalar(&result)?)
     }
 
-    /// Plans a later [`set`](Self::set), so that its memory is counted and its kernels are compiled with the rest.
-    pub fn plan_setting(&mut self, field: &Field, value: impl Into<Expr>) -> Result<rollwave_stencil::ProgramId> {
-        Ok(self.machine.load_occasional(&setting(field, value.into()))?)
+    /// The first point at which `condition` holds, if there is any.
+    pub fn locate(&mut self, condition: impl Into<Expr>) -> Result<Option<Place>> {
+        let marks = select(condition, f64::NAN, 0.0);
+        let scratch = Field::new("(sample)", marks.grid().unwrap_or(&self.grid), marks.location(), marks.axes());
+        self.renew()?;
+        self.machine.run(Program::default().observe([Assignment::new(&scratch, marks)]))?;
+        Ok(self.first_not_finite(&scratch)?.map(|(.., place)| place))
     }
 
-    /// Plans a later [`sample`](Self::sample), likewise.
+    /// Plans a later [`sample`](Self::sample), so that its memory is counted and its kernels are compiled with the rest.
     pub fn plan_sampling(&mut self, value: impl Into<Expr>) -> Result<()> {
         let (field, program) = self.sampling(value.into());
         if !program.is_empty() {
@@ -116,6 +121,16 @@ impl<T: Real> Simulation<T> {
             |error| error,
             |(field, value, place)| Error::NotFinite { field, value, place, step: self.steps(), time: self.time() },
         )
+    }
+
+    /// The error for a step of size `dt` that cannot be taken.
+    pub(super) fn explain_stall(&mut self, dt: f64) -> Result<Error> {
+        let (step, time) = self.now;
+        let limit = self.pace.clone().map(|pace| self.locate(!is_finite(&pace) | pace.ge(maximum(&pace))));
+        Ok(match limit.transpose()?.flatten() {
+            Some(place) => Error::Collapse { dt, place, step, time },
+            None => Error::TimeStep { dt, step, time },
+        })
     }
 
     fn first_not_finite(&mut self, field: &Field) -> Result<Option<(String, f64, Place)>> {

@@ -93,6 +93,10 @@ impl<T: Real> Simulation<T> {
         let formula = Some(same_everywhere(dt.clone(), "the time step")?).filter(|dt| dt.as_constant().is_none());
         if self.stepping.as_ref().is_none_or(|known| known.formula != formula) {
             let start = self.machine.load_occasional(&self.clock.start(formula.as_ref()))?;
+            if !self.renewal.is_empty() {
+                self.machine.load_occasional(&self.renewal)?;
+                self.disturbed = true;
+            }
             let step = self.clock.step(&self.body, &self.renewal, formula.as_ref(), &self.stop);
             // A pass cannot stop part of the way through, so nothing but an alarm may call for that.
             let is_steady = self.is_built_in && self.renewal.is_empty() && self.stop.as_constant() == Some(0.0);

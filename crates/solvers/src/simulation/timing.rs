@@ -88,7 +88,7 @@ impl<T: Real> Simulation<T> {
         match outcome {
             Ok(Stop::Reached) => {}
             Ok(_) if taken > 0 || before > 0 => restart(self)?,
-            Err(Error::NotFinite { .. } | Error::TimeStep { .. }) if before > 0 => {
+            Err(Error::NotFinite { .. } | Error::TimeStep { .. } | Error::Collapse { .. }) if before > 0 => {
                 restart(self)?;
                 return self.try_steps(steps, dt, restart);
             }

@@ -24,15 +24,21 @@ pub fn derivative(f: impl Into<Expr>, axis: Axis, order: usize) -> Expr {
     let f = f.into();
     let operator = |radius: i64, grid: &Grid| match grid.line(axis).uniform_width() {
         Some(width) => blend(1.0 / width, &weights::first_derivative(radius), |d| f.shift(axis, d) - f.shift(axis, -d)),
-        None => {
-            let (faces, nearest) = (Faces::new(grid, axis, radius), f.below(axis));
-            let others = faces.samples(&f).into_iter().enumerate().filter(|(_, sample)| *sample != nearest);
-            let terms =
-                others.map(|(j, sample)| (faces.weight(&format!("{j}"), move |face| face.value[j]), sample - &nearest));
-            difference(dot(terms, nearest.clone()), axis)
-        }
+        None => difference(Faces::new(grid, axis, radius).value(&f), axis),
     };
     with_radius(&f, order, |radius| along(&f, axis, |grid| operator(radius, grid)))
+}
+
+/// The weight of f(i + d) - f(i - d) in the [`derivative`] on a grid of unit spacing, for d from 1 to half the `order`.
+pub fn derivative_weights(order: usize) -> Vec<f64> {
+    weights::first_derivative(order as i64 / 2)
+}
+
+/// The flux through the faces along `axis` whose [`difference`] is ∂f/∂x, to `order`.
+pub fn face_flux(f: impl Into<Expr>, axis: Axis, order: usize) -> Expr {
+    let f = f.into();
+    let grid = f.grid().filter(|_| f.axes().contains(axis));
+    with_radius(&f, order, |radius| grid.map_or_else(|| f.clone(), |grid| Faces::new(grid, axis, radius).value(&f)))
 }
 
 /// ∂²f/∂x² along `axis`.

@@ -41,6 +41,13 @@ pub fn diffuse_sealed(f: impl Into<Expr>, k: impl Into<Expr>, order: usize, seal
     })
 }
 
+/// k ∂f/∂x on the faces along `axis`: the flux whose [`difference`] is that axis's part of [`diffuse`].
+pub fn diffusive_flux(f: impl Into<Expr>, k: impl Into<Expr>, axis: Axis, order: usize) -> Expr {
+    let (f, k) = (f.into(), k.into());
+    let through = |faces: Faces| if k.axes().contains(axis) { flux(&faces, &f, &k) } else { &k * faces.gradient(&f) };
+    with_radius(&(&f + &k), order, |radius| along(&f, axis, |grid| through(Faces::new(grid, axis, radius))))
+}
+
 fn flux(faces: &Faces, f: &Expr, k: &Expr) -> Expr {
     let &Faces { grid, axis, radius, .. } = faces;
     let (wide, line) = (faces.diffusive_flux(f, k), grid.line(axis));

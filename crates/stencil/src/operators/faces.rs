@@ -48,6 +48,15 @@ impl<'a> Faces<'a> {
         dot(steps.enumerate().map(|(m, step)| (weight(m), step)), 0.0.into())
     }
 
+    /// The flux whose difference is ∂f/∂x.
+    pub fn value(&self, f: &Expr) -> Expr {
+        let nearest = f.below(self.axis);
+        let others = self.samples(f).into_iter().enumerate().filter(|(_, sample)| *sample != nearest);
+        let terms =
+            others.map(|(j, sample)| (self.weight(&format!("{j}"), move |face| face.value[j]), sample - &nearest));
+        dot(terms, nearest.clone())
+    }
+
     /// The flux whose difference is ∂²f/∂x².
     pub fn gradient(&self, f: &Expr) -> Expr {
         self.slope(f, |m| self.weight(&format!("*.{m}"), move |face| face.gradient.iter().map(|row| row[m]).sum()))
@@ -55,8 +64,11 @@ impl<'a> Faces<'a> {
 
     /// The flux whose difference is ∂(k ∂f/∂x)/∂x.
     pub fn diffusive_flux(&self, f: &Expr, k: &Expr) -> Expr {
-        let slope = |j: usize| self.slope(f, |m| self.weight(&format!("{j}.{m}"), move |face| face.gradient[j][m]));
-        dot(self.samples(k).into_iter().enumerate().map(|(j, k)| (k, slope(j))), 0.0.into())
+        // Grouped like this, fields that have the same k share its weights.
+        self.slope(f, |m| {
+            let weight = |j: usize| self.weight(&format!("{j}.{m}"), move |face| face.gradient[j][m]);
+            dot(self.samples(k).into_iter().enumerate().map(|(j, k)| (weight(j), k)), 0.0.into())
+        })
     }
 }
 

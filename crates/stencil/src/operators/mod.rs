@@ -7,13 +7,15 @@
 mod central;
 mod diffusion;
 mod faces;
+mod interpolation;
 mod measure;
 mod transport;
 mod weights;
 mod weno;
 
-pub use central::{average, derivative, difference, laplacian, second_derivative};
-pub use diffusion::{diffuse, diffuse_sealed};
+pub use central::{average, derivative, derivative_weights, difference, face_flux, laplacian, second_derivative};
+pub use diffusion::{diffuse, diffuse_sealed, diffusive_flux};
+pub use interpolation::{Interpolation, minmod};
 pub use measure::{at, integral, maximum, mean, minimum, on_side, side_integral};
 use rollwave_expr::{Expr, ExprError};
 pub use transport::{Convection, advect, div_flux};

@@ -3,7 +3,7 @@
 use rollwave_expr::{Expr, abs, max, select};
 use rollwave_grid::{Axis, Grid};
 
-use super::weno::{weno5, weno5z};
+use super::weno::Weno;
 use super::{derivative, difference, refuse};
 
 /// How transport terms are differenced.
@@ -25,8 +25,8 @@ impl Convection {
     fn upstream_value(self, direction: i64, sample: impl Fn(i64) -> Expr) -> Expr {
         let five = || [-5, -3, -1, 1, 3].map(|away| sample(direction * away));
         match self {
-            Convection::Weno5Z => weno5z(&five()),
-            Convection::Weno5 => weno5(&five()),
+            Convection::Weno5Z => Weno::Z.reconstruct(&five()),
+            Convection::Weno5 => Weno::JiangShu.reconstruct(&five()),
             Convection::Upwind | Convection::Central(_) => sample(-direction),
         }
     }

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use rollwave_expr::graph::{Access, Graph, Id, Source, Value};
+use rollwave_expr::graph::{Access, Graph, Source, Value};
 use rollwave_expr::{Field, Op, Type, with_stack};
-use rollwave_grid::{Axis, Index, Region};
+use rollwave_grid::{Axes, Axis, Index, Region};
 
-use super::Stage;
+use super::{Stage, branches, needs};
 use crate::Storage;
 
 /// Steps in order. Each refers to earlier ones by their number.
@@ -61,8 +61,10 @@ pub(super) struct Writer<'a> {
     graph: &'a Graph,
     storage: &'a Storage,
     fields: &'a [Field],
-    /// The number of each shared node, and the offset at which its stage evaluates it.
-    pub shared: HashMap<Id, (usize, Index)>,
+    /// The axes along which values are shared.
+    sweep: Axes,
+    /// The number of each shared value, and the offset along those axes at which its stage evaluates it.
+    pub shared: HashMap<Value, (usize, Index)>,
     /// The level whose wall is being written.
     pub walled: Option<&'a Field>,
     pub uniforms: Part,
@@ -76,11 +78,12 @@ pub(super) struct Part {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(graph: &'a Graph, storage: &'a Storage, fields: &'a [Field]) -> Writer<'a> {
+    pub fn new(graph: &'a Graph, storage: &'a Storage, fields: &'a [Field], sweep: Axes) -> Writer<'a> {
         Writer {
             graph,
             storage,
             fields,
+            sweep,
             shared: HashMap::new(),
             walled: None,
             uniforms: Part::default(),
@@ -98,13 +101,13 @@ impl<'a> Writer<'a> {
             return known;
         }
         let (graph, mut operands) = (self.graph, Vec::new());
-        let node = &graph[value.id];
+        let (node, (itself, along)) = (&graph[value.id], needs::split(value, self.sweep));
         // In one dimension a wall's row is one point, and still its level is at hand only in the stage.
         let reads_level = || self.walled.is_some_and(|level| graph.fields([value]).any(|field| field == level));
         let instruction = if node.axes.is_empty() && !uniform && !reads_level() {
             Instruction::Uniform(self.step(value, true))
-        } else if let Some(&(number, anchor)) = self.shared.get(&value.id) {
-            Instruction::Shared { number, offset: Axis::ALL.map(|axis| value.offset[axis] - anchor[axis]) }
+        } else if let Some(&(number, anchor)) = self.shared.get(&itself) {
+            Instruction::Shared { number, offset: Axis::ALL.map(|axis| along[axis] - anchor[axis]) }
         } else {
             // Loads go last, next to their use, which keeps fewer values in registers.
             for operand in graph.operands(value).filter(|operand| !graph[operand.id].operands.is_empty()) {
@@ -137,7 +140,10 @@ impl<'a> Writer<'a> {
     /// A new stage that gives `values`.
     pub fn stage(&mut self, values: &[Value], extent: Region, domain: Region) -> Stage {
         let outputs = values.iter().map(|&value| self.step(value, false)).collect();
-        Stage { code: std::mem::take(&mut self.stage).code, outputs, extent, domain }
+        let code = std::mem::take(&mut self.stage).code;
+        let mut stage = Stage { code, outputs, extent, domain, branches: Vec::new() };
+        branches::gather(&mut stage);
+        stage
     }
 
     fn part(&mut self, uniform: bool) -> &mut Part {

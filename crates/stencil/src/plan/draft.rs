@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use rollwave_expr::graph::{Graph, Id};
+use rollwave_expr::graph::Graph;
 use rollwave_expr::{Field, OnGrid, Precision, Type};
 use rollwave_grid::{Axes, Axis, Grid, Region, Side};
 
 use super::code::Writer;
 use super::kernel::pieces;
+use super::needs::{self, Need, Needs};
 use super::{Fill, Kernel, Sink, Stage, Target, Wall, stages};
-use crate::{Demand, Error, Operation, Purpose, Result, Storage, Store, Work};
+use crate::{Error, Operation, Purpose, Result, Storage, Store, Work};
 
 /// The operations that make up one kernel. The stores of each have one region.
 #[derive(Clone, Copy)]
@@ -23,6 +24,7 @@ pub(super) struct Parts<'a> {
     pub fill: Option<&'a Operation>,
     /// The trades that follow the kernel.
     pub swaps: &'a [(Field, Field)],
+    pub sweep: Option<Axes>,
 }
 
 impl<'a> Parts<'a> {
@@ -33,7 +35,12 @@ impl<'a> Parts<'a> {
             walls: (&[], &[]),
             fill: None,
             swaps,
+            sweep: None,
         }
+    }
+
+    fn sharing_axes(&self) -> Axes {
+        self.sweep.unwrap_or(Axis::ALL.into_iter().collect())
     }
 
     fn last(&self) -> &'a Operation {
@@ -49,7 +56,7 @@ pub struct Draft<'a> {
     region: Region,
     fields: Vec<Field>,
     /// What each operation needs, and which of that is worth sharing.
-    demands: Vec<(Demand, Vec<Id>)>,
+    needs: Vec<(Needs, Vec<usize>)>,
 }
 
 impl<'a> Draft<'a> {
@@ -63,17 +70,16 @@ impl<'a> Draft<'a> {
             |field: &&Field| !field.is_scalar() && !levels.iter().any(|level| level.targets().contains(field));
         let mut fields = used.filter(is_stored).unique().cloned().collect_vec();
 
-        let demand = |operation: &Operation| {
-            let demand = Demand::of(graph, operation.values())?;
-            let axes = operation.stores().iter().fold(Axes::NONE, |axes, store| axes | store.target.axes());
+        let needs = |operation: &Operation| {
+            let needs = Needs::new(graph, &operation.values(), parts.sharing_axes());
             let candidates = if operation.purpose == Purpose::Update {
-                stages::candidates(graph, &demand, axes)
+                stages::candidates(graph, &needs, axes_of(operation))
             } else {
                 Vec::new()
             };
-            Ok((demand, candidates))
+            (needs, candidates)
         };
-        let (demands, region) = (parts.operations.iter().map(demand).collect::<Result<_>>()?, last.values_over()[0].1);
+        let (needs, region) = (parts.operations.iter().map(needs).collect(), last.values_over()[0].1);
         if let Work::Reduce { terms, .. } = &last.work {
             let length = pieces(&region).saturating_mul(2 * terms.len());
             let too_long = |_| Error::Program(format!("a reduction over {} points is too large", region.len()));
@@ -81,7 +87,7 @@ impl<'a> Draft<'a> {
             storage.reserve(&scratch, scratch.points())?;
             fields.push(scratch);
         }
-        Ok(Draft { graph, parts, storage, region, fields, demands })
+        Ok(Draft { graph, parts, storage, region, fields, needs })
     }
 
     pub(super) fn fields(&self) -> &[Field] {
@@ -108,14 +114,20 @@ impl<'a> Draft<'a> {
         self.parts.fill.is_some() || self.is_pass()
     }
 
+    /// The axes along which its targets move.
+    pub fn axes(&self) -> Axes {
+        axes_of(self.parts.last())
+    }
+
     /// The number of values in an update that are worth sharing between points.
     pub fn worth_sharing(&self) -> usize {
-        self.demands.iter().map(|(_, candidates)| candidates.len()).max().unwrap_or(0)
+        self.needs.iter().map(|(_, candidates)| candidates.len()).max().unwrap_or(0)
     }
 
     /// The kernel that shares the best `count` of those.
     pub fn sharing(&self, count: usize) -> Kernel {
-        let (last, mut writer) = (self.parts.last(), Writer::new(self.graph, self.storage, &self.fields));
+        let (last, mut writer) =
+            (self.parts.last(), Writer::new(self.graph, self.storage, &self.fields, self.parts.sharing_axes()));
         let guard = writer.step(last.guard, true);
         let (stages, levels) = self.stages(count, &mut writer);
         writer.shared.clear();
@@ -163,26 +175,28 @@ impl<'a> Draft<'a> {
             fill,
             levels: self.parts.operations.iter().filter(computes).count().max(1),
             walls,
+            sweep: self.parts.sweep,
         }
     }
 
     /// The stages, and the number of the shared value that each level's field is.
     fn stages(&self, count: usize, writer: &mut Writer) -> (Vec<Stage>, HashMap<&'a Field, usize>) {
         let (mut stages, mut levels, mut shared) = (Vec::<Stage>::new(), HashMap::new(), 0..);
-        for ((operation, extent), (demand, candidates)) in
-            self.parts.operations.iter().zip(self.parts.extents).zip(&self.demands)
+        for ((operation, extent), (needs, candidates)) in
+            self.parts.operations.iter().zip(self.parts.extents).zip(&self.needs)
         {
             if operation.stores().first().is_some_and(|store| store.target.field.is_scalar()) {
                 break;
             }
-            let level_of = |id: Id| Some((id, (*levels.get(self.graph[id].field()?)?, [0; 3])));
-            writer.shared = demand.nodes().filter_map(level_of).collect();
+            let level_of = |&Need { value, .. }| Some((value, (*levels.get(self.graph[value.id].field()?)?, [0; 3])));
+            writer.shared = needs.items.iter().filter_map(level_of).collect();
             let region = operation.values_over()[0].1;
-            for group in stages::group(self.graph, demand, &candidates[..count.min(candidates.len())]) {
+            for group in stages::group(needs, &candidates[..count.min(candidates.len())]) {
                 stages.push(writer.stage(&group.values, extent.grown(&group.extent), region.grown(&group.extent)));
-                writer.shared.extend(
-                    group.values.iter().zip(&mut shared).map(|(value, number)| (value.id, (number, value.offset))),
-                );
+                let placed = group.values.iter().map(|&value| needs::split(value, self.parts.sharing_axes()));
+                writer
+                    .shared
+                    .extend(placed.zip(&mut shared).map(|((value, offset), number)| (value, (number, offset))));
             }
             stages.push(writer.stage(&operation.values(), *extent, region));
             levels.extend(operation.stores().iter().map(|store| &store.target.field).zip(&mut shared));
@@ -201,6 +215,10 @@ impl<'a> Draft<'a> {
         });
         beyond.fold(Region::ORIGIN, |hull, (_, offsets)| hull.hull(&offsets))
     }
+}
+
+fn axes_of(operation: &Operation) -> Axes {
+    operation.stores().iter().fold(Axes::NONE, |axes, store| axes | store.target.axes())
 }
 
 fn targets(stores: &[Store], writer: &Writer) -> Vec<Target> {

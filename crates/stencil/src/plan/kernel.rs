@@ -9,7 +9,7 @@ use rollwave_expr::graph::Access;
 use rollwave_expr::{Field, Fold, Type};
 use rollwave_grid::{Axes, Axis, Index, Region, Side};
 
-use super::{Code, Instruction, Step};
+use super::{Branch, Code, Instruction, Step};
 use crate::Purpose;
 
 /// What one launch computes. It may be run over any part of its region, in any order.
@@ -37,6 +37,8 @@ pub struct Kernel {
     pub levels: usize,
     /// The boundary conditions of the shared values, from x to z. Only a pass has any.
     pub walls: Vec<Wall>,
+    /// If it is one of the sweeps that an update is cut into, the only axes along which it shares values.
+    pub sweep: Option<Axes>,
 }
 
 /// Code that runs once for each point of a box.
@@ -50,6 +52,8 @@ pub struct Stage {
     pub extent: Region,
     /// The points at which it may be computed. That is all those that are needed, but for the ones beyond a wall.
     pub domain: Region,
+    /// The parts of the code that may be skipped, in order.
+    pub branches: Vec<Branch>,
 }
 
 /// Where a [`Kernel`]'s results go.
@@ -153,12 +157,18 @@ impl Stage {
         let code = kept
             .iter()
             .map(|&step| Step { operands: renumbered(&self.code[step].operands), ..self.code[step].clone() });
-        Stage { code: code.collect(), outputs: renumbered(outputs), ..*self }
+        Stage { code: code.collect(), outputs: renumbered(outputs), branches: Vec::new(), ..*self }
     }
 
-    /// The operations for one point.
+    /// The steps that are in no branch.
+    pub fn usual_steps(&self) -> impl Iterator<Item = &Step> {
+        let is_usual = |number: &usize| self.branches.iter().all(|branch| !branch.steps.contains(number));
+        (0..self.code.len()).filter(is_usual).map(|number| &self.code[number])
+    }
+
+    /// The operations for one point, less the rare ones.
     pub fn operations(&self) -> usize {
-        self.code.iter().filter(|step| matches!(step.instruction, Instruction::Apply(_))).count()
+        self.usual_steps().filter(|step| matches!(step.instruction, Instruction::Apply(_))).count()
     }
 }
 
@@ -272,6 +282,9 @@ impl fmt::Display for Kernel {
                 write!(f, "{} {names} at {points}", self.purpose)?;
                 if self.levels > 1 {
                     write!(f, ", {} times in one pass", self.levels)?;
+                }
+                if let Some(axes) = self.sweep {
+                    write!(f, ", by the fluxes along {}", axes.iter().join(" and "))?;
                 }
                 f.write_str(if self.fill.is_some() { ", filling the x ghosts on the way" } else { "" })?;
             }

@@ -8,23 +8,31 @@
 //! | `buffers` | Copies, by trading buffers |
 //! | `ghosts` | Memory traffic, by letting an update fill the ends of the rows that it reads |
 //! | `stages` | Arithmetic, by computing once per point what several points read |
+//! | `sweeps` | Registers, by cutting a large update into a kernel for each axis or two |
+//! | `branches` | Arithmetic, by skipping what only a rare choice needs |
 
+mod branches;
 mod buffers;
 mod code;
 mod draft;
 mod ghosts;
 mod kernel;
+mod needs;
 mod scalars;
 mod stages;
+mod sweeps;
 mod tables;
 mod temporal;
 
 use std::fmt;
 
+pub use branches::Branch;
 pub use code::{Code, Instruction, Step};
 pub use draft::Draft;
 pub use kernel::{Fill, Kernel, Sink, Stage, Target, Wall};
+use rollwave_expr::Field;
 use rollwave_expr::graph::{Graph, Value};
+use rollwave_grid::Axes;
 
 use self::draft::Parts;
 use crate::{Action, Estimate, Ghosts, Operation, Plan, Purpose, Result, Routine, Storage, Tiling};
@@ -36,6 +44,11 @@ pub trait Finisher {
 
     /// Chooses the kernel's stages and its shape. It may decline a draft that is [optional](Draft::is_optional).
     fn finish(&self, draft: &Draft, tiling: Tiling) -> Option<Finished<Self::Shape>>;
+
+    /// If the draft is too large for one kernel, the axes of each sweep that it should be cut into.
+    fn sweeps(&self, _draft: &Draft, _tiling: Tiling) -> Option<Vec<Axes>> {
+        None
+    }
 }
 
 /// A kernel in the shape that a backend has given it.
@@ -94,6 +107,7 @@ pub fn estimate<F: Finisher<Shape: fmt::Display>>(
         if kernel.purpose == Purpose::Update && !kernel.stages.is_empty() {
             estimate.bytes += kernel.region.len() as f64 * kernel.traffic().iter().sum::<usize>() as f64;
             estimate.passes.push(kernel.levels);
+            estimate.operations = estimate.operations.max(kernel.stages.iter().map(Stage::operations).sum());
             estimate.makes_ghosts |= !kernel.walls.is_empty();
         }
     }
@@ -152,11 +166,30 @@ impl<F: Finisher> Planner<'_, F> {
                 }
             }
             for kernel in kernels {
-                actions.extend(self.launch(graph, Parts::of(kernel, &split.swaps))?);
+                actions.extend(self.in_sweeps(graph, kernel, &split.swaps)?);
             }
             actions.extend(split.swaps.into_iter().map(|(one, other)| Action::Swap(one, other)));
         }
         Ok(actions)
+    }
+
+    /// One launch for `operation`, or several if the backend asks for that and it can be cut.
+    fn in_sweeps(&mut self, graph: &mut Graph, operation: &Operation, swaps: &[(Field, Field)]) -> Result<Vec<Action>> {
+        let draft = Draft::new(graph, Parts::of(operation, swaps), self.storage)?;
+        let Some(axes) = self.finisher.sweeps(&draft, self.tiling) else {
+            return Ok(Vec::from_iter(keep(
+                &draft,
+                self.finisher.finish(&draft, self.tiling),
+                self.first,
+                &mut self.kernels,
+            )));
+        };
+        let Some(sweeps) = sweeps::cut(operation, &axes, graph, self.storage)? else {
+            return Ok(Vec::from_iter(self.launch(graph, Parts::of(operation, swaps))?));
+        };
+        let launch =
+            |(sweep, axes)| self.launch(graph, Parts { sweep: Some(axes), ..Parts::of(sweep, swaps) }).transpose();
+        sweeps.iter().zip(axes).filter_map(launch).collect()
     }
 
     /// There is none if the backend declines.

@@ -1,77 +1,131 @@
 //! Finding the values that are worth computing once per point and sharing with the neighbours: fluxes, for instance.
+//!
+//! Values with stencils of one width make a layer: the primitive variables, the states on a cell's faces, the fluxes.
+//! Only those that a wider layer reads can be shared. Layers are settled from the widest down, since each decides how
+//! often those below it are computed.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
-use rollwave_expr::graph::{Graph, Id, Source, Value};
-use rollwave_grid::{Axes, Axis, Region};
+use rollwave_expr::graph::{Graph, Source, Value};
+use rollwave_grid::{Axes, Axis, Index, Region};
 
-use crate::Demand;
+use super::needs::Needs;
 
 /// Sharing a value costs a store, some loads and part of a barrier. It must save this many operations a point.
 const WORTH_SHARING: usize = 24;
+fn worth() -> usize {
+    std::env::var("RW_WORTH").map_or(WORTH_SHARING, |v| v.parse().unwrap())
+}
 
 /// Values that are computed together, for each point of the same box.
 pub(super) struct Group {
-    /// Each is placed so that all are needed at the same offsets.
+    /// Each is placed so that all have the same stencil, and so have the most in common.
     pub values: Vec<Value>,
-    /// Those offsets.
+    /// The offsets at which any is needed.
     pub extent: Region,
 }
 
-/// The operations that one evaluation of `root` takes, not counting the nodes that are `given`.
-pub(super) fn cost(graph: &Graph, root: Id, given: impl Fn(Id) -> bool) -> usize {
-    let (mut seen, mut pending, mut cost) = (HashSet::new(), vec![Value { id: root, offset: [0; 3] }], 0);
-    while let Some(value) = pending.pop() {
-        let node = &graph[value.id];
-        if (value.id == root || !given(value.id)) && !node.axes.is_empty() && seen.insert(value) {
-            cost += if let Source::Apply(op) = node.source { op.cost() } else { 0 };
-            pending.extend(graph.operands(value));
-        }
-    }
-    cost
-}
+/// The times that a value is computed for one point: in the stage of which layer, and at which offset.
+type Evaluations = BTreeSet<(usize, Index)>;
 
-/// The nodes worth sharing in a kernel that moves along `axes`, with the best first.
-pub(super) fn candidates(graph: &Graph, demand: &Demand, axes: Axes) -> Vec<Id> {
-    // Sharing can only start at a node that is needed at more offsets than any of its users.
-    let mut users_count: BTreeMap<Id, usize> = BTreeMap::new();
-    for user in demand.nodes() {
-        for operand in &graph[user].operands {
-            let count = users_count.entry(operand.id).or_default();
-            *count = demand.count(user).max(*count);
-        }
-    }
+/// The items worth sharing in a kernel that moves along `axes`, with the best first.
+pub(super) fn candidates(graph: &Graph, needs: &Needs, axes: Axes) -> Vec<usize> {
+    let varying = (0..needs.items.len()).filter(|&item| !graph[needs.items[item].value.id].axes.is_empty());
+    let layers = varying.into_group_map_by(|&item| needs.items[item].width());
+    let mut choice =
+        Choice { graph, needs, asked: vec![Evaluations::new(); needs.items.len()], savings: HashMap::new() };
+    needs.roots.iter().for_each(|root| _ = choice.asked[root.item].insert((usize::MAX, root.offset)));
 
-    let mut savings = BTreeMap::new();
-    for id in demand.nodes().filter(|&id| graph[id].ty.is_float() && graph[id].axes == axes) {
-        let users = users_count.get(&id).copied().unwrap_or(1);
-        if demand.count(id) > users {
-            let saving = cost(graph, id, |id| savings.contains_key(&id)) * (demand.count(id) - users) / users;
-            if saving >= WORTH_SHARING {
-                savings.insert(id, saving);
+    for (number, (_, layer)) in layers.into_iter().sorted().rev().enumerate() {
+        let mut evaluations = choice.evaluations(&layer, number);
+        for &item in &layer {
+            let node = &graph[needs.items[item].value.id];
+            let can_be_shared = !choice.asked[item].is_empty() && node.ty.is_float() && node.axes == axes;
+            let saving = if can_be_shared { choice.saving(item, &evaluations) } else { 0 };
+            if saving >= worth() {
+                choice.savings.insert(item, saving);
+                evaluations = choice.evaluations(&layer, number);
             }
         }
+        for (item, times) in evaluations.into_iter().filter(|(item, _)| layer.binary_search(item).is_err()) {
+            choice.asked[item].extend(times);
+        }
     }
-    savings.keys().copied().sorted_by_key(|id| std::cmp::Reverse(savings[id])).collect()
+    choice
+        .savings
+        .into_iter()
+        .sorted_by_key(|&(item, saving)| (std::cmp::Reverse(saving), item))
+        .map(|(item, _)| item)
+        .collect()
 }
 
-/// Sorts `shared` nodes into groups, each of which reads only earlier ones.
-pub(super) fn group(graph: &Graph, demand: &Demand, shared: &[Id]) -> Vec<Group> {
-    let shared: BTreeSet<Id> = shared.iter().copied().collect();
-    let mut levels: BTreeMap<Id, usize> = BTreeMap::new();
-    for id in demand.nodes() {
-        let below = graph[id].operands.iter().map(|operand| levels[&operand.id]).max().unwrap_or(0);
-        levels.insert(id, below + usize::from(shared.contains(&id)));
+struct Choice<'a> {
+    graph: &'a Graph,
+    needs: &'a Needs,
+    /// What the wider layers ask of each item.
+    asked: Vec<Evaluations>,
+    /// Of the items that are shared.
+    savings: HashMap<usize, usize>,
+}
+
+impl Choice<'_> {
+    /// For the items of one `layer`, and for their operands as far as it asks for them. Rare choices do not count.
+    fn evaluations(&self, layer: &[usize], number: usize) -> HashMap<usize, Evaluations> {
+        let mut all = HashMap::<usize, Evaluations>::new();
+        for &item in layer.iter().rev() {
+            let (need, mut times) = (&self.needs.items[item], all.remove(&item).unwrap_or_default());
+            times.extend(&self.asked[item]);
+            if self.savings.contains_key(&item) {
+                times = Evaluations::from([(number, need.centring())]);
+            }
+            for link in need.operands.iter().filter(|link| !link.is_rare) {
+                let operand = &self.graph[self.needs.items[link.item].value.id];
+                let moved = |&(stage, at): &(usize, Index)| {
+                    (stage, operand.axes.keep(Axis::ALL.map(|axis| at[axis] + link.offset[axis])))
+                };
+                if !operand.axes.is_empty() && !operand.operands.is_empty() {
+                    all.entry(link.item).or_default().extend(times.iter().map(moved));
+                }
+            }
+            all.insert(item, times);
+        }
+        all
     }
 
-    let mut groups: BTreeMap<(usize, [usize; 3]), Group> = BTreeMap::new();
-    for id in shared {
-        let needed = demand.extent(id);
-        let offset = Axis::ALL.map(|axis| needed.start[axis] + needed.size()[axis] as i64 / 2);
-        let extent = needed.shifted(offset.map(|cells| -cells));
-        let group = groups.entry((levels[&id], needed.size())).or_insert(Group { values: Vec::new(), extent });
-        group.values.push(Value { id, offset });
+    /// The operations that are repeated, of all those in its own layer that `root` needs.
+    fn saving(&self, root: usize, evaluations: &HashMap<usize, Evaluations>) -> usize {
+        let (mut pending, mut saving) = (BTreeSet::from([root]), 0);
+        while let Some(item) = pending.pop_last() {
+            let need = &self.needs.items[item];
+            let Source::Apply(op) = self.graph[need.value.id].source else { continue };
+            saving += op.cost() * evaluations.get(&item).map_or(0, |times| times.len().saturating_sub(1));
+            let operands = need.operands.iter().filter(|link| !link.is_rare).map(|link| link.item);
+            let is_alike = |operand: &usize| self.needs.items[*operand].width() == need.width();
+            pending.extend(operands.filter(is_alike).filter(|operand| !self.savings.contains_key(operand)));
+        }
+        saving
+    }
+}
+
+/// Sorts `shared` items into groups, each of which reads only earlier ones. Those along x come first, so that a kernel is
+/// done with one axis before it starts on the next.
+pub(super) fn group(needs: &Needs, shared: &[usize]) -> Vec<Group> {
+    let (mut levels, mut groups) = (Vec::<usize>::new(), BTreeMap::new());
+    for (item, need) in needs.items.iter().enumerate() {
+        let alike = need.operands.iter().filter(|link| needs.items[link.item].width() == need.width());
+        let below = alike.map(|link| levels[link.item]).max().unwrap_or(0);
+        levels.push(below + usize::from(shared.contains(&item)));
+        if levels[item] > below {
+            let centring = need.centring();
+            let extent = need.extent.shifted(centring.map(|cells| -cells));
+            let key = (need.width(), levels[item], extent.size());
+            let group = groups.entry(key).or_insert(Group { values: Vec::new(), extent });
+            group
+                .values
+                .push(Value { offset: Axis::ALL.map(|axis| need.value.offset[axis] + centring[axis]), ..need.value });
+            group.extent = group.extent.hull(&extent);
+        }
     }
     groups.into_values().collect()
 }

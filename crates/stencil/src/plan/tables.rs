@@ -1,13 +1,12 @@
 //! Computing once what depends on the grid alone: metrics in the working precision, inflow profiles, fixed sources.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use rollwave_expr::Field;
 use rollwave_expr::graph::{Access, Graph, Id, Source, Value};
 use rollwave_grid::{Location, Region};
 
-use super::stages::cost;
 use crate::{Demand, Operation, Purpose, Result, Routine, Storage, Store, Work};
 
 /// A value that varies along several axes is worth a field, and its memory traffic, from this cost on.
@@ -70,8 +69,7 @@ fn worth_tabulating(graph: &Graph, root: Value, demand: &Demand) -> Vec<Id> {
     let worth = |id: Id| {
         let node = &graph[id];
         let computed = fixed.contains(&id) && node.ty.is_float() && !node.operands.is_empty() && !node.axes.is_empty();
-        computed
-            && (node.axes.iter().count() == 1 || cost(graph, id, |id| graph[id].axes != node.axes) >= WORTH_A_FIELD)
+        computed && (node.axes.iter().count() == 1 || cost(graph, id) >= WORTH_A_FIELD)
     };
     let (mut reached, mut chosen) = (BTreeSet::from([root.id]), Vec::new());
     while let Some(id) = reached.pop_last() {
@@ -82,4 +80,17 @@ fn worth_tabulating(graph: &Graph, root: Value, demand: &Demand) -> Vec<Id> {
         }
     }
     chosen
+}
+
+/// The operations that one evaluation of `root` takes, not counting those that vary along fewer axes.
+fn cost(graph: &Graph, root: Id) -> usize {
+    let (mut seen, mut pending, mut cost) = (HashSet::new(), vec![Value { id: root, offset: [0; 3] }], 0);
+    while let Some(value) = pending.pop() {
+        let node = &graph[value.id];
+        if node.axes == graph[root].axes && seen.insert(value) {
+            cost += if let Source::Apply(op) = node.source { op.cost() } else { 0 };
+            pending.extend(graph.operands(value));
+        }
+    }
+    cost
 }

@@ -43,7 +43,14 @@ pub(super) struct Pass {
 impl Pass {
     pub fn parts(&self) -> Parts<'_> {
         let (operations, walls) = self.routine.operations[self.fills..].split_at(self.extents.len());
-        Parts { operations, extents: &self.extents, walls: (walls, &self.sides), fill: None, swaps: &self.swaps }
+        Parts {
+            operations,
+            extents: &self.extents,
+            walls: (walls, &self.sides),
+            fill: None,
+            swaps: &self.swaps,
+            sweep: None,
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The comparisons with the reference, for any set of contenders.
 
+pub mod flows;
 pub mod passes;
 pub mod programs;
 pub mod systems;
@@ -10,13 +11,15 @@ use rollwave::expr::Precision;
 use rollwave::prelude::*;
 use rollwave::stencil::{Backend as Engine, Ghosts};
 
-/// Defines the tests for some contenders, with this many random systems in each of four, and passes of these depths.
+/// Defines the tests for some contenders, with this many random systems in each of four, passes of these depths, and
+/// each flow on one in so many contenders.
 macro_rules! tests {
-    ($name:ident, $contenders:expr, $systems:expr, $depths:expr $(, #[$attribute:meta])?) => {
+    ($name:ident, $contenders:expr, $systems:expr, $depths:expr, $one_in:expr $(, #[$attribute:meta])?) => {
         mod $name {
             use super::*;
             suite::tests!(@each $contenders, $(#[$attribute])?;
                 bundled_cases = suite::bundled_cases,
+                flows = |contenders| suite::flows::check(contenders, $one_in),
                 random_systems_1 = |contenders| suite::systems::check(contenders, 0, $systems),
                 random_systems_2 = |contenders| suite::systems::check(contenders, 1, $systems),
                 random_systems_3 = |contenders| suite::systems::check(contenders, 2, $systems),
@@ -129,7 +132,8 @@ pub fn compare(
     expected
 }
 
-pub fn bundled_cases(contenders: &[Contender]) {
+/// Compares three steps of a case.
+pub fn compare_case(contenders: &[Contender], what: &str, case: &Case) {
     fn scenario<T: Real>(case: &Case, backend: Box<dyn Engine>) -> rollwave::Result<Outcome> {
         let mut run = case.simulation::<T>(backend)?;
         case.initialise(&mut run)?;
@@ -137,14 +141,17 @@ pub fn bundled_cases(contenders: &[Contender]) {
         run.record()?;
         values_of(&mut run, &case.fields().cloned().collect::<Vec<_>>())
     }
+    let scenario = if case.precision() == Precision::F32 { scenario::<f32> } else { scenario::<f64> };
+    compare(contenders, what, |backend| scenario(case, backend)).unwrap();
+}
 
-    for (name, _) in Case::bundled() {
+/// Those with equations of their own.
+pub fn bundled_cases(contenders: &[Contender]) {
+    for (name, _) in Case::bundled().filter(|(_, text)| text.contains("[equations]")) {
         let cells = ["[301]", "[67,23]", "[35,13,11]"][Case::load(name, &[]).unwrap().grid().dimensions() - 1];
         for precision in ["f32", "f64"] {
-            let case = Case::load(name, &[&format!("grid.cells={cells}"), &format!("numerics.precision={precision}")])
-                .unwrap();
-            let scenario = if case.precision() == Precision::F32 { scenario::<f32> } else { scenario::<f64> };
-            compare(contenders, &format!("{name} in {precision}"), |backend| scenario(&case, backend)).unwrap();
+            let case = Case::load(name, &[&format!("grid.cells={cells}"), &format!("numerics.precision={precision}")]);
+            compare_case(contenders, &format!("{name} in {precision}"), &case.unwrap());
         }
     }
 }

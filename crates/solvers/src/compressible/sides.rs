@@ -1,0 +1,194 @@
+//! The ghost cells of the conserved fields.
+//!
+//! A polynomial could make a pressure negative at a shock, so walls mirror the flow and open sides copy it.
+
+use rollwave_boundary::{Condition, Ghost};
+use rollwave_expr::{Expr, Field, OnGrid, max, select};
+use rollwave_grid::{Axis, Side};
+use rollwave_stencil::operators::minmod;
+
+use super::{Boundary, Compressible, Gas, Primitive};
+use crate::Equations;
+
+/// How hard an outflow pulls on the pressure, in crossings of the domain by sound (Rudy and Strikwerda 1980).
+const RELAXATION: f64 = 0.25;
+/// A subsonic inflow keeps at least this part of the pressure beside it.
+const LEAST_PRESSURE: f64 = 0.1;
+
+/// A part of a side. The first of a side's patches whose `place` holds at a point speaks for it.
+#[derive(Clone, Debug)]
+pub(super) struct Patch {
+    pub side: Side,
+    pub place: Expr,
+    pub boundary: Boundary,
+}
+
+impl Compressible {
+    /// `value`, on `side`. Whatever it reads of the flow, it takes from the cells next to the side.
+    pub fn on_side(&self, value: &Expr, side: Side) -> Expr {
+        let (axis, place) = (side.axis(), self.grid.place_of(side));
+        let position = (self.grid.coordinate(axis), self.grid.line(axis).position(place).into());
+        value.substitute([position]).pin(axis, place - side.outward())
+    }
+
+    /// The state that the cells next to `side` had at the start. Only the data of its own open patches may read it.
+    pub fn at_start(&self, side: Side) -> Primitive {
+        let mut stored = self.start_fields(side).into_iter();
+        self.state().map(|part| stored.next().filter(|_| part.as_constant().is_none()).map_or(part.clone(), Expr::from))
+    }
+
+    /// One for each part of the state.
+    pub(super) fn start_fields(&self, side: Side) -> Vec<Field> {
+        let field = |number: usize| self.grid.side_field(format!("(part {number} of the first state on {side})"), side);
+        (0..self.state().parts().count()).map(field).collect()
+    }
+
+    /// The patches of `side`, each with its number, from the first to the last.
+    pub(super) fn patches(&self, side: Side) -> impl DoubleEndedIterator<Item = (usize, &Patch)> {
+        self.patches.iter().enumerate().filter(move |(_, patch)| patch.side == side)
+    }
+
+    pub(super) fn is_open(&self, side: Side) -> bool {
+        self.patches(side).any(|(_, patch)| patch.boundary.as_wall().is_none())
+    }
+
+    /// What `value` makes of the patch that speaks for each point of `side`.
+    pub(super) fn by_patch(&self, side: Side, value: impl Fn(&Boundary) -> Expr) -> Expr {
+        let values = self.patches(side).rev().map(|(_, patch)| (&patch.place, value(&patch.boundary)));
+        let whole = values
+            .fold(None, |rest, (place, value)| Some(rest.map_or(value.clone(), |rest| select(place, value, rest))));
+        self.on_side(&whole.unwrap_or_else(|| 0.0.into()), side)
+    }
+
+    /// Gives the conserved fields their conditions on `side`.
+    pub(super) fn close(&self, side: Side, mut equations: Equations) -> Equations {
+        let mut conditions: Vec<Option<Condition>> = vec![None; self.fields().len()];
+        for (number, Patch { place, boundary, .. }) in self.patches(side).rev() {
+            let beyond;
+            (equations, beyond) = self.beyond(side, number, boundary, equations);
+            for ((part, _), condition) in self.fields().into_iter().zip(&mut conditions) {
+                let own = match beyond.clone() {
+                    Some(beyond) => Condition::rule(move |ghost| beyond.part(ghost, part)),
+                    None if part == 1 + side.axis() as usize => Condition::odd(),
+                    None => Condition::even(),
+                };
+                *condition =
+                    Some(condition.take().map_or(own.clone(), |rest| own.within(self.on_side(place, side), rest)));
+            }
+        }
+        for field in self.start_fields(side) {
+            equations = equations.boundary_elsewhere(&field, Condition::even());
+        }
+        let conditions = self.fields().into_iter().zip(conditions.into_iter().flatten());
+        conditions.fold(equations, |equations, ((_, field), condition)| equations.boundary(&field, side, condition))
+    }
+
+    /// `value` on `side`. It is stored there under a `name` if it is to be held, or if it varies along the side and
+    /// `is_read_inside`, by every cell.
+    pub(super) fn datum(
+        &self,
+        name: &str,
+        value: &Expr,
+        side: Side,
+        is_read_inside: bool,
+        equations: &mut Equations,
+    ) -> Expr {
+        let (field, value) = (self.grid.side_field(format!("({name} on {side})"), side), self.on_side(value, side));
+        let stored = match self.hold {
+            2.. if value.as_constant().is_none() => equations.clone().hold(&field, value, self.hold),
+            _ if is_read_inside && !value.axes().is_empty() => equations.clone().define(&field, value),
+            _ => return value,
+        };
+        *equations = stored.boundary_elsewhere(&field, Condition::even());
+        field.into()
+    }
+
+    /// What lies beyond patch `number`, unless that is a mirror image.
+    fn beyond(
+        &self,
+        side: Side,
+        number: usize,
+        boundary: &Boundary,
+        mut equations: Equations,
+    ) -> (Equations, Option<Beyond>) {
+        let (gas, inside) = (self.gas, self.state().map(|part| self.on_side(part, side)));
+        let mut names = (0..).map(|part| format!("datum {part} of patch {number}"));
+        let mut datum =
+            |value: &Expr| self.datum(&names.next().unwrap_or_default(), value, side, false, &mut equations);
+        let mut slope = 0.0.into();
+        let state = match boundary {
+            Boundary::Wall(_) => return (equations, None),
+            Boundary::Fixed(given) => self.completed(given).map(datum),
+            Boundary::Inflow(given) => inflow(gas, side, &inside, &self.completed(given).map(datum), false),
+            Boundary::InflowAtTemperature(given) => inflow(gas, side, &inside, &self.completed(given).map(datum), true),
+            Boundary::Extrapolate => inside,
+            Boundary::Outflow(pressure) => {
+                // Pulling on the gap itself would send back part of every pulse. Only a gap that has lasted is closed.
+                let gap = pressure.as_ref().map_or_else(|| self.at_start(side).pressure, &mut datum) - &inside.pressure;
+                let lasting = self.grid.side_field(format!("(lasting gap {number} on {side})"), side);
+                let (sound, length) = (gas.sound_speed(&inside), self.grid.line(side.axis()).length());
+                equations = equations.evolve(&lasting, &sound / length * (&gap - &lasting));
+                equations = equations.boundary_elsewhere(&lasting, Condition::even());
+                let subsonic = max(1.0 - (&inside.velocity[side.axis()] / sound).square(), 0.0);
+                slope = RELAXATION / length * subsonic * minmod(gap, lasting);
+                inside
+            }
+        };
+        let line = self.grid.line(side.axis());
+        let depth = line.width(if side.is_min() { 0 } else { line.cells() as i64 - 1 }) / 2.0;
+        (equations, Some(Beyond { gas, side, state, slope, depth }))
+    }
+
+    /// 0 on the faces across `axis` that are walls, and 1 on the others.
+    pub(super) fn off_walls(&self, axis: Axis) -> Expr {
+        self.grid.sides().filter(|side| side.axis() == axis).fold(1.0.into(), |off, side| {
+            let wall = self.grid.place_of(side);
+            let is_on = self.grid.profile(&format!("on {side}"), axis, move |_, place| f64::from(place == wall));
+            off - is_on * self.by_patch(side, |boundary| f64::from(boundary.as_wall().is_some()).into())
+        })
+    }
+
+    /// The condition that a face across `axis` is within three of an open side, whose ghosts are not smooth.
+    pub(super) fn is_near_an_opening(&self, axis: Axis) -> Option<Expr> {
+        let open = axis.sides().into_iter().filter(|&side| self.is_open(side));
+        let is_near = open.map(|side| {
+            let end = self.grid.place_of(side);
+            self.grid.profile(&format!("near {side}"), axis, move |_, place| f64::from(place.abs_diff(end) <= 6))
+        });
+        is_near.reduce(|one, other| one + other).map(|count| count.gt(0.0))
+    }
+}
+
+/// The ghosts of an open patch: a `state`, plus a sound wave that runs in and gives the pressure a `slope`.
+#[derive(Clone)]
+struct Beyond {
+    gas: Gas,
+    side: Side,
+    state: Primitive,
+    slope: Expr,
+    /// From the side to the nearest centre.
+    depth: f64,
+}
+
+impl Beyond {
+    fn part(&self, ghost: &Ghost, number: usize) -> Expr {
+        let (mut state, sound) = (self.state.clone(), self.gas.sound_speed(&self.state));
+        let rise = (self.depth + ghost.distance()) * &self.slope;
+        let compression = &rise * (1.0 / (self.gas.gamma * &state.pressure));
+        let normal = &mut state.velocity[self.side.axis()];
+        *normal = &*normal - self.side.outward() as f64 * sound * &compression;
+        (state.density, state.pressure) = (&state.density * (1.0 + compression), &state.pressure + rise);
+        self.gas.conserved(&state).parts().nth(number).expect("each field is a part of the state").clone()
+    }
+}
+
+/// Below the speed of sound one wave leaves through an inflow, and that sets the pressure.
+fn inflow(gas: Gas, side: Side, inside: &Primitive, given: &Primitive, keeps_temperature: bool) -> Primitive {
+    let inward = |state: &Primitive| -side.outward() as f64 * &state.velocity[side.axis()];
+    let echo = &inside.density * gas.sound_speed(inside) * (inward(given) - inward(inside));
+    let subsonic = max(&inside.pressure + echo, LEAST_PRESSURE * &inside.pressure);
+    let pressure = select(inward(given).ge(gas.sound_speed(given)), &given.pressure, subsonic);
+    let density =
+        if keeps_temperature { &given.density * (&pressure / &given.pressure) } else { given.density.clone() };
+    Primitive { density, pressure, ..given.clone() }
+}
