@@ -2,23 +2,12 @@
 
 use std::f64::consts::PI;
 
-use crate::support::{Desk, Results, largest};
+use crate::support::{Results, assert_below, drift, largest, run_bundled};
 
 fn in_both_precisions(name: &str, settings: &[&str], check: impl Fn(&Results)) {
     for precision in ["numerics.precision=f64", "numerics.precision=f32"] {
-        let desk = Desk::with("");
-        desk.call(&format!("run {name}"), &[settings, &[precision]].concat()).expect(0, &[]);
-        check(&desk.results(&format!("out/{name}")));
+        check(&run_bundled(name, &[settings, &[precision]].concat()));
     }
-}
-
-#[track_caller]
-fn assert_below(value: f64, limit: f64) {
-    assert!(value.abs() < limit, "{value} is not within {limit}");
-}
-
-fn drift(column: &[f64]) -> f64 {
-    largest(column.iter().map(|value| value - column[0]))
 }
 
 #[test]
@@ -112,14 +101,15 @@ fn every_case_is_stable_on_coarse_and_lopsided_grids() {
         let case = rollwave::Case::parse(name, text, &[]).unwrap();
         for cells in [[7, 5, 5], [301, 5, 7], [5, 301, 5]] {
             let cells = format!("grid.cells={:?}", &cells[..case.grid().dimensions()]);
-            let field = case.fields().next().unwrap();
+            // In a flow, that is the density, which no shock here takes beyond 30.
+            let (field, most) = (case.fields().next().unwrap(), if text.contains("[equations]") { 2.1 } else { 30.0 });
             let settings = [
                 &cells,
                 "time.steps=400",
                 "output={ fields = [] }",
                 &format!("monitor={{ top = 'maximum(abs({field}))' }}"),
             ];
-            in_both_precisions(name, &settings, |results| assert_below(largest(results.column("top")), 2.1));
+            in_both_precisions(name, &settings, |results| assert_below(largest(results.column("top")), most));
         }
     }
 }

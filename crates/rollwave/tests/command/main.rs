@@ -5,6 +5,7 @@ mod boundaries;
 mod bundled;
 mod commands;
 mod failures;
+mod flows;
 mod formulas;
 mod manual;
 mod mutations;

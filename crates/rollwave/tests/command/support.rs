@@ -95,6 +95,14 @@ pub fn run(case: &str, settings: &[&str]) -> Results {
     desk.results("out/case")
 }
 
+/// The same for a bundled case.
+#[track_caller]
+pub fn run_bundled(name: &str, settings: &[&str]) -> Results {
+    let desk = Desk::with("");
+    desk.call(&format!("run {name}"), settings).expect(0, &[]);
+    desk.results(&format!("out/{name}"))
+}
+
 pub fn files_in(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).unwrap();
     let mut names: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
@@ -161,4 +169,14 @@ impl Snapshot {
 /// The largest magnitude, or NaN if there is one.
 pub fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
     values.into_iter().map(f64::abs).max_by(f64::total_cmp).unwrap()
+}
+
+/// The furthest that a column gets from its first value.
+pub fn drift(column: &[f64]) -> f64 {
+    largest(column.iter().map(|value| value - column[0]))
+}
+
+#[track_caller]
+pub fn assert_below(value: f64, limit: f64) {
+    assert!(value.abs() < limit, "{value} is not within {limit}");
 }
