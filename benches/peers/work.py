@@ -150,7 +150,7 @@ def case(work: Work, steps: int, snapshots: bool) -> str:
     """The work as a case file."""
     axes = "xyz"[: len(work.cells)]
     low, high = INITIAL
-    lines = ["[grid]", f"cells = {list(work.cells)}"]
+    lines = [f'title = "{work.name}"', "[grid]", f"cells = {list(work.cells)}"]
     lines += [f"{axis} = [0, {n}]" for axis, n in zip(axes, work.cells, strict=True)]
     if work.sides == "periodic":
         lines += [f"periodic = {json.dumps(list(axes))}"]
