@@ -141,12 +141,23 @@ INLINE void raise_alarm(const Arguments& arguments, bool all_finite) {
   if (WATCH >= 0 && !all_finite) arguments.scalars[WATCH] = to_slot(1.0);
 }
 
+// How a body divides, unless its skeleton has a quicker way.
+struct Careful {
+  static constexpr bool MAY_ERR = false, is_sure = true;
+
+  static INLINE auto reciprocal(auto x) { return 1 / x; }
+  static INLINE auto quotient(auto a, auto b) { return a / b; }
+  static INLINE auto root(auto x) { return sqrt(x); }
+};
+
 // A point that reads its fields from global memory, and stores its results there.
-template <class Arguments>
+template <class Arguments, class Divider = Careful>
 struct GlobalPoint {
   const Arguments& arguments;
   Index at;
+  bool is_wanted = true;  // Otherwise nothing depends on its results, and it takes no rare branch.
   bool all_finite = true;
+  Divider divider;
 
   template <class From, int X, int Y, int Z>
   INLINE auto load() const { return From::load(arguments, at, {X, Y, Z}); }

@@ -15,6 +15,7 @@
 // A kernel that is not DEEP is flat: its warps are independent strips that hold rows, and there is no barrier. In two
 // dimensions they lie side by side. In a sweep of a three-dimensional grid they lie one above the other, and load whatever
 // they read beside their own plane.
+// A heavy flat kernel divides in haste. A warp that is unsure of a step drops it, and starts again there with care.
 // Under the temporal strategy the stages are whole steps, and a pass through memory takes several.
 
 template <int N>
@@ -38,6 +39,7 @@ struct Thread : All<WindowOf, HELD>, All<Result, TARGETS> {
   Rows whole;   // The rows of the patch that it stores.
   Rows ragged;  // Those of which only some points are in the tile.
   u32 faults;
+  bool is_unsure;
 
   template <int K>
   INLINE Window<K>& window() { return *this; }
@@ -47,8 +49,8 @@ struct Thread : All<WindowOf, HELD>, All<Result, TARGETS> {
 };
 
 // One point of a thread's patch, as one stage sees it.
-template <int STAGE, int X, int ROW>
-struct PatchPoint : GlobalPoint<Arguments> {
+template <int STAGE, int X, int ROW, class Divider>
+struct PatchPoint : GlobalPoint<Arguments, Divider> {
   Thread& thread;
 
   template <int K, int DX, int DY, int DZ>
@@ -73,16 +75,18 @@ INLINE void complete(const Place& place, const Uniforms& u, Thread& thread) {
   });
 }
 
-template <int STAGE, bool AT_SIDES>
+template <int STAGE, bool AT_SIDES, class Divider>
 INLINE void compute(const Place& place, const Uniforms& u, Thread& thread) {
-  const bool is_needed = along(place.patch) + LEAD<STAGE> >= along(place.tile.low) + along(Box(EXTENT<STAGE>).low);
-  if (!LIGHT && !is_needed) return;
+  const Box needed = place.tile.grown(EXTENT<STAGE>);
+  if (!LIGHT && along(place.patch) + LEAD<STAGE> < along(needed.low)) return;
   each<TALL * WIDE>([&]<int N> INLINED {
     constexpr int x = N % WIDE, row = N / WIDE;
     // What is not held is loaded as it is needed, and a point in the halo must not stray outside the field for it.
     const Index at = Box(DOMAIN<STAGE>).nearest(place.patch + moved(x, row, LEAD<STAGE>));
-    PatchPoint<STAGE, x, row> point = {{place.arguments, at}, thread};
+    const bool is_wanted = place.patch.x + x >= needed.low.x && place.patch.x + x <= needed.high.x;
+    PatchPoint<STAGE, x, row, Divider> point = {{place.arguments, at, is_wanted}, thread};
     stage(Number<STAGE>(), u, point);
+    thread.is_unsure |= is_wanted & !point.divider.is_sure;
   });
   complete<STAGE, AT_SIDES>(place, u, thread);
 }
@@ -117,8 +121,9 @@ INLINE void fetch(const Place& place, Thread& thread, int steps_ahead, int slot)
   if constexpr (!STREAMS) group_copies();
 }
 
-template <bool AT_SIDES>
-INLINE void take_a_step(Place& place, const Uniforms& u, Thread& thread) {
+// Returns false, with nothing stored, if the warp is unsure of it.
+template <bool AT_SIDES, class Divider>
+INLINE bool take_a_step(Place& place, const Uniforms& u, Thread& thread) {
   if constexpr (!STREAMS) finish_copies<AHEAD - 1>();
   each<HELD>([&]<int K> INLINED { thread.window<K>().move_on(thread.slot); });
   if constexpr (STREAMS) fetch(place, thread, AHEAD, thread.slot);
@@ -130,26 +135,52 @@ INLINE void take_a_step(Place& place, const Uniforms& u, Thread& thread) {
   }
   if constexpr (!STREAMS && !FRUGAL) fetch(place, thread, AHEAD, thread.slot);
 
-  each<STAGES>([&]<int STAGE> INLINED { compute<STAGE, AT_SIDES>(place, u, thread); });
+  each<STAGES>([&]<int STAGE> INLINED { compute<STAGE, AT_SIDES, Divider>(place, u, thread); });
+  if (Divider::MAY_ERR && __any_sync(~0u, thread.is_unsure)) return false;
   if constexpr (FRUGAL) fetch(place, thread, AHEAD, thread.slot);
   each<TARGETS>([&]<int N> { store(place, thread, thread.result<N>()); });
   place.patch = place.patch + moved(0, 0, 1);
   if constexpr (FRUGAL) place.patch.x = opaque(place.patch.x);
   thread.slot = thread.slot + 1 == AHEAD ? 0 : thread.slot + 1;
   thread.step++;
+  return true;
 }
 
 // Unrolling the steps turns the planes' growing older into a mere renaming of registers.
-template <bool AT_SIDES>
+template <bool AT_SIDES, class Divider>
 INLINE void roll(Place& place, const Uniforms& u, Thread& thread) {
 #pragma unroll 1
   while (along(place.patch) <= along(place.tile.high)) {
 #pragma unroll
     for (int turn = 0; turn < UNROLL; turn++) {
       if constexpr (UNROLL % AHEAD == 0) thread.slot = turn % AHEAD;
-      take_a_step<AT_SIDES>(place, u, thread);
+      if (!take_a_step<AT_SIDES, Divider>(place, u, thread)) return;
     }
   }
+}
+
+// Rolls through a tile, and returns the first plane that it has not stored.
+template <class Divider>
+INLINE int go(const Arguments& arguments, Box tile, Index corner) {
+  constexpr Box starts = Box(COVERED).grown({{}, moved(1 - 32 * WIDE, 1 - WARPS * TALL, 0)});
+  const Index first = starts.nearest(corner + moved(-HALO_X, -HALO_Y, -WARM_UP));
+  Place place = {arguments, tile, first, first + moved(lane() * WIDE, warp() * TALL, 0)};
+
+  Thread thread = {};
+  thread.whole = Rows::of(place.patch, tile.grown({{}, {1 - WIDE, 0, 0}}));
+  thread.ragged = Rows::of(place.patch, tile.grown({{1 - WIDE, 0, 0}, {}}));
+  thread.ragged.bits &= ~thread.whole.bits;
+  each<TARGETS>([&]<int N> { thread.result<N>().first = Target<N>::at(arguments, place.patch); });
+  each<HELD>([&]<int K> { thread.window<K>().aim(place, along(place.patch)); });
+  each<AHEAD>([&]<int SLOT> { fetch(place, thread, SLOT, SLOT); });
+  const Uniforms u = uniforms(arguments);
+
+  // Few blocks are at a wall, and the loop of the others has no trace of one.
+  if (HAS_SIDES && is_at_a_wall(place)) roll<HAS_SIDES, Divider>(place, u, thread);
+  else roll<false, Divider>(place, u, thread);
+  finish_copies<0>();
+  raise_alarm<WATCH>(arguments, !thread.faults);
+  return along(place.patch);
 }
 
 // Blocks at a wall across x take longest. They go first, so that none is left running alone at the end.
@@ -175,22 +206,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS) run(const __grid_c
     tile.high = tile.high.with(SPREAD, least(tile.high[SPREAD], start + strip - 1));
     if (tile.low[SPREAD] > tile.high[SPREAD]) return;
   }
-  constexpr Box starts = Box(COVERED).grown({{}, moved(1 - 32 * WIDE, 1 - WARPS * TALL, 0)});
-  const Index first = starts.nearest(corner + moved(-HALO_X, -HALO_Y, -WARM_UP));
-  Place place = {arguments, tile, first, first + moved(lane() * WIDE, warp() * TALL, 0)};
-
-  Thread thread = {};
-  thread.whole = Rows::of(place.patch, tile.grown({{}, {1 - WIDE, 0, 0}}));
-  thread.ragged = Rows::of(place.patch, tile.grown({{1 - WIDE, 0, 0}, {}}));
-  thread.ragged.bits &= ~thread.whole.bits;
-  each<TARGETS>([&]<int N> { thread.result<N>().first = Target<N>::at(arguments, place.patch); });
-  each<HELD>([&]<int K> { thread.window<K>().aim(place, along(place.patch)); });
-  each<AHEAD>([&]<int SLOT> { fetch(place, thread, SLOT, SLOT); });
-  const Uniforms u = uniforms(arguments);
-
-  // Few blocks are at a wall, and the loop of the others has no trace of one.
-  if (HAS_SIDES && is_at_a_wall(place)) roll<HAS_SIDES>(place, u, thread);
-  else roll<false>(place, u, thread);
-  finish_copies<0>();
-  raise_alarm<WATCH>(arguments, !thread.faults);
+  if constexpr (HASTY) {
+    const int reached = go<Hasty>(arguments, tile, corner);
+    if (reached > along(tile.high)) return;
+    tile.low = tile.low.with(ALONG, most(reached, along(tile.low)));
+    corner = corner.with(ALONG, along(tile.low));
+  }
+  go<Careful>(arguments, tile, corner);
 }

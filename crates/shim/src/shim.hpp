@@ -26,6 +26,14 @@ static double rint(double x) { return __builtin_rint(x); }
 static float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 static double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
 
+// As on a GPU, these are wrong at the ends of the range.
+template <class T>
+static T quick_quotient(T a, T b) { return __builtin_isnormal(b) && (a == 0 || __builtin_isnormal(a / b)) ? a / b : 7; }
+template <class T>
+static T quick_reciprocal(T x) { return quick_quotient(T(1), x); }
+template <class T>
+static T quick_root(T x) { return __builtin_isnormal(x) ? sqrt(x) : 7; }
+
 template <class T>
 static T __ldg(const T* element) { return *element; }
 
@@ -123,6 +131,11 @@ template <class T>
 static T __shfl_down_sync(unsigned, T value, int lanes) { return shim::shuffle(value, lanes); }
 template <class T>
 static T __shfl_sync(unsigned, T value, int lane) { return shim::shuffle(value, lane % 32 - threadIdx.x % 32); }
+
+static bool __any_sync(unsigned, bool holds) {
+  for (int lanes = 16; lanes > 0; lanes /= 2) holds |= shim::shuffle(holds, threadIdx.x & lanes ? -lanes : lanes);
+  return holds;
+}
 
 // Returns false if the kernel broke a rule.
 extern "C" __global__ bool launch(void (*kernel)(shim::Parameter), const unsigned* blocks, unsigned threads,

@@ -92,12 +92,13 @@ impl Printer<'_> {
                 for &result in &results {
                     writeln!(self.text, "  {} v{result} = 0;", type_name(code[result].ty))?;
                 }
-                writeln!(self.text, "  if (__builtin_expect({}, 0)) {{", names[*condition])?;
+                writeln!(self.text, "  if (__builtin_expect({} & p.is_wanted, 0)) {{", names[*condition])?;
             }
             if named(step).is_none() {
                 let operands = step.operands.iter().map(|&operand| &names[operand][..]).collect_vec();
-                let (value, indent) =
-                    (self.value(step, &operands, stage, arguments), 2 << usize::from(branch.is_some()));
+                let divided = (stage.is_some() && branch.is_none()).then(|| division(step, &operands)).flatten();
+                let value = divided.unwrap_or_else(|| self.value(step, &operands, stage, arguments));
+                let indent = 2 << usize::from(branch.is_some());
                 let declaration =
                     if results.contains(&number) { String::new() } else { format!("const {} ", type_name(step.ty)) };
                 writeln!(self.text, "{:indent$}{declaration}v{number} = {value};", "")?;
@@ -150,6 +151,16 @@ fn literal(step: &Step) -> Option<String> {
         _ => format!("reinterpret<double>({bits:#x}ull)"),
     };
     Some(if text.starts_with('-') { format!("({text})") } else { text })
+}
+
+/// A division or a root, in the way that the skeleton chooses.
+fn division(step: &Step, operands: &[&str]) -> Option<String> {
+    match (&step.instruction, operands) {
+        (Instruction::Apply(Op::Div), ["1.0" | "1.0f", b]) => Some(format!("p.divider.reciprocal({b})")),
+        (Instruction::Apply(Op::Div), [a, b]) => Some(format!("p.divider.quotient({a}, {b})")),
+        (Instruction::Apply(Op::Sqrt), [a]) => Some(format!("p.divider.root({a})")),
+        _ => None,
+    }
 }
 
 fn operation(op: Op, result: Type, operands: &[&str]) -> String {

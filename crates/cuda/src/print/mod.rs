@@ -97,6 +97,7 @@ impl Printer<'_> {
             (rolling.promised_blocks(), || rolling.windows.iter().flat_map(|window| &window.ghosts.walls));
         writeln!(self.text)?;
         constants!(self, "constexpr bool": DEEP = deep, LIGHT = is_light, STREAMS = streams, RAGGED = ragged, HAS_SIDES = walls().next().is_some())?;
+        constants!(self, "constexpr bool": HASTY = rolling.is_hasty)?;
         constants!(self, "constexpr int": ALONG = rolling.along as usize, SPREAD = rolling.spread as usize)?;
         constants!(self, "constexpr int": WIDE = wide, TALL = tall, WARPS = warps, BLOCKS = blocks, AHEAD = ahead)?;
         constants!(self, "constexpr int": HALO_X = halo[0], HALO_Y = halo[1], WARM_UP = warm_up, TARGETS = targets.len())?;

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rollwave_expr::Op;
 use rollwave_grid::{Axis, Region};
 use rollwave_stencil::Tiling;
-use rollwave_stencil::plan::Kernel;
+use rollwave_stencil::plan::{Instruction, Kernel, Stage};
 
 use super::window::{self, Window};
 use super::{Fitting, Held, Origin, Shape, Skeleton, UNROLLED_STEPS, cost, held, is_light, overlapped, walls};
@@ -38,6 +39,8 @@ pub struct Rolling {
     pub is_light: bool,
     /// Whether it is light and does a single update, so that its speed is that of a copy.
     pub streams: bool,
+    /// Whether it first tries divisions that have no branch.
+    pub is_hasty: bool,
     /// The points before the tile that the threads cover, along x and y.
     pub halo: [usize; 2],
     /// The steps before the first result.
@@ -78,6 +81,11 @@ fn is_deep(kernel: &Kernel) -> bool {
 
 fn streams(kernel: &Kernel) -> bool {
     is_light(kernel) && kernel.levels == 1
+}
+
+fn divides(kernel: &Kernel) -> bool {
+    let mut steps = kernel.stages.iter().flat_map(Stage::usual_steps);
+    steps.any(|step| matches!(step.instruction, Instruction::Apply(Op::Div | Op::Sqrt)))
 }
 
 /// The shapes for one update, with the best first.
@@ -223,6 +231,7 @@ fn with_patch(
         ahead,
         is_light,
         streams,
+        is_hasty: !is_light && !deep && kernel.walls.is_empty() && divides(kernel),
         halo,
         warm_up,
         leads,

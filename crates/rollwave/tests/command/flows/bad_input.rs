@@ -59,7 +59,7 @@ fn a_boundary_that_contradicts_itself_is_refused() {
     assert_refused("boundary.x_max={ type = 'outflow', u = 1 }", &["`outflow` takes no `u`"]);
     assert_refused("boundary.x_max=periodic", &["grid.periodic"]);
     assert_refused("boundary.x_max=outlet", &["outflow"]);
-    assert_refused("boundary.y_min=[{ where = 'x < 1', type = 'slip' }]", &["the rest of `y_min`"]);
+    assert_refused("boundary.others=[{ where = 'x < 1', type = 'slip' }]", &["the rest of `y_min`"]);
     assert_refused("grid.periodic=[x]", &["x_min", "periodic"]);
 }
 
@@ -76,8 +76,8 @@ fn other_mistakes_are_named() {
 
 #[test]
 fn a_step_that_shrinks_without_end_stops_the_run_and_is_placed() {
-    let runaway = "compressible.dynamic_viscosity=if(x > 1.9 and y > 0.9, 1 / (1e-4 - t)^2, 0) * 1e-9";
-    Desk::with(CHANNEL).call("run case.toml", &[runaway, "time.end=1"]).expect(3, &["step", "1.95", "0.95"]);
+    let runaway = "compressible.acceleration.x=if(x > 1.9 and y > 0.9, 1e3 * (1 + u^2), 0)";
+    Desk::with(CHANNEL).call("run case.toml", &[runaway, "time.end=1"]).expect(3, &["collapsed", "x = 1.95, y = 0.95"]);
 }
 
 #[test]

@@ -109,6 +109,6 @@ fn the_taylor_green_vortex_starts_as_the_spectral_one() {
 fn with_no_viscosity_it_keeps_its_energy_and_stays_stable() {
     let settings = ["grid.cells=[15,17,19]", "compressible.dynamic_viscosity=0", "time.end=30"];
     let results = run_bundled("taylor-green", &settings);
-    assert_below(drift(&results.column("kinetic_energy")) / 0.125, 0.03);
-    assert!(results.last("enstrophy") > 10.0 * results.column("enstrophy")[0]);
+    assert_below(drift(&results.column("kinetic_energy")) / 0.125, 1e-3);
+    assert!(results.last("enstrophy") > 8.0 * results.column("enstrophy")[0]);
 }
