@@ -53,12 +53,14 @@ INLINE double quick_root(double x) {
 }
 #endif
 
-// Whether the exponent of `x` is within a share of the widest that is allowed, and unless it is SIGNED, `x` is positive.
+// Whether `x` is well within the range; with 2 PARTS, so far that a quotient of two such is. Unless it is SIGNED, it must
+// be positive too. Leading words are compared as floats, which takes the fewest instructions.
 template <int PARTS, bool SIGNED, class T>
 INLINE bool is_moderate(T x) {
   constexpr u32 one = sizeof(T) == 4 ? 127 << 23 : 1023 << 20, reach = (sizeof(T) == 4 ? 100 << 23 : 960 << 20) / PARTS;
-  const u32 leading = to_slot(x) >> (8 * sizeof(T) - 32);
-  return (leading << SIGNED) - ((one - reach) << SIGNED) < (2 * reach << SIGNED);
+  const float leading = reinterpret<float>(u32(to_slot(x) >> (8 * sizeof(T) - 32)));
+  const float size = SIGNED ? fabs(leading) : leading;
+  return (size >= reinterpret<float>(one - reach)) & (size < reinterpret<float>(one + reach));
 }
 
 struct Hasty {

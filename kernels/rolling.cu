@@ -78,7 +78,7 @@ INLINE void complete(const Place& place, const Uniforms& u, Thread& thread) {
 template <int STAGE, bool AT_SIDES, class Divider>
 INLINE void compute(const Place& place, const Uniforms& u, Thread& thread) {
   const Box needed = place.tile.grown(EXTENT<STAGE>);
-  if (!LIGHT && along(place.patch) + LEAD<STAGE> < along(needed.low)) return;
+  if (!LIGHT && !Divider::MAY_ERR && along(place.patch) + LEAD<STAGE> < along(needed.low)) return;
   each<TALL * WIDE>([&]<int N> INLINED {
     constexpr int x = N % WIDE, row = N / WIDE;
     // What is not held is loaded as it is needed, and a point in the halo must not stray outside the field for it.
@@ -148,9 +148,9 @@ INLINE bool take_a_step(Place& place, const Uniforms& u, Thread& thread) {
 
 // Unrolling the steps turns the planes' growing older into a mere renaming of registers.
 template <bool AT_SIDES, class Divider>
-INLINE void roll(Place& place, const Uniforms& u, Thread& thread) {
+INLINE void roll(Place& place, const Uniforms& u, Thread& thread, int last) {
 #pragma unroll 1
-  while (along(place.patch) <= along(place.tile.high)) {
+  while (along(place.patch) <= last) {
 #pragma unroll
     for (int turn = 0; turn < UNROLL; turn++) {
       if constexpr (UNROLL % AHEAD == 0) thread.slot = turn % AHEAD;
@@ -160,8 +160,7 @@ INLINE void roll(Place& place, const Uniforms& u, Thread& thread) {
 }
 
 // Rolls through a tile, and returns the first plane that it has not stored.
-template <class Divider>
-INLINE int go(const Arguments& arguments, Box tile, Index corner) {
+INLINE int go(const Arguments& arguments, Box tile, Index corner, bool in_haste) {
   constexpr Box starts = Box(COVERED).grown({{}, moved(1 - 32 * WIDE, 1 - WARPS * TALL, 0)});
   const Index first = starts.nearest(corner + moved(-HALO_X, -HALO_Y, -WARM_UP));
   Place place = {arguments, tile, first, first + moved(lane() * WIDE, warp() * TALL, 0)};
@@ -176,8 +175,10 @@ INLINE int go(const Arguments& arguments, Box tile, Index corner) {
   const Uniforms u = uniforms(arguments);
 
   // Few blocks are at a wall, and the loop of the others has no trace of one.
-  if (HAS_SIDES && is_at_a_wall(place)) roll<HAS_SIDES, Divider>(place, u, thread);
-  else roll<false, Divider>(place, u, thread);
+  // Haste starts after the warm-up, so its loop has no stage to skip.
+  if (HAS_SIDES && is_at_a_wall(place)) roll<HAS_SIDES, Careful>(place, u, thread, along(tile.high));
+  else roll<false, Careful>(place, u, thread, in_haste ? along(tile.low) - 1 : along(tile.high));
+  if constexpr (HASTY) roll<false, Hasty>(place, u, thread, along(tile.high));
   finish_copies<0>();
   raise_alarm<WATCH>(arguments, !thread.faults);
   return along(place.patch);
@@ -206,11 +207,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS) run(const __grid_c
     tile.high = tile.high.with(SPREAD, least(tile.high[SPREAD], start + strip - 1));
     if (tile.low[SPREAD] > tile.high[SPREAD]) return;
   }
-  if constexpr (HASTY) {
-    const int reached = go<Hasty>(arguments, tile, corner);
-    if (reached > along(tile.high)) return;
-    tile.low = tile.low.with(ALONG, most(reached, along(tile.low)));
-    corner = corner.with(ALONG, along(tile.low));
+#pragma unroll 1
+  for (bool in_haste = HASTY;; in_haste = false) {
+    const int reached = go(arguments, tile, corner, in_haste);
+    if (!HASTY || reached > along(tile.high)) return;
+    tile.low = tile.low.with(ALONG, reached);
+    corner = corner.with(ALONG, reached);
   }
-  go<Careful>(arguments, tile, corner);
 }

@@ -10,8 +10,15 @@ pub const DIRECT: &str = include_str!("../direct.cu");
 /// Tiles in shared memory, with halos.
 pub const OVERLAPPED: &str = include_str!("../overlapped.cu");
 /// Strips that roll through the grid, held in registers.
-pub const ROLLING: &str =
-    concat!(include_str!("../hasty.cuh"), "\n", include_str!("../window.cuh"), "\n", include_str!("../walls.cuh"), "\n", include_str!("../rolling.cu"));
+pub const ROLLING: &str = concat!(
+    include_str!("../hasty.cuh"),
+    "\n",
+    include_str!("../window.cuh"),
+    "\n",
+    include_str!("../walls.cuh"),
+    "\n",
+    include_str!("../rolling.cu")
+);
 /// Sums and extremes.
 pub const REDUCE: &str = include_str!("../reduce.cu");
 /// Updates of scalars.

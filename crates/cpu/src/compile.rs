@@ -7,7 +7,8 @@ use rollwave_stencil::plan::{Kernel, Sink, Stage, Wall};
 
 use crate::jam::jammed;
 use crate::rows::{Destination, Mode, Splat, Vector};
-use crate::tile::Walk;
+use crate::schedule::scheduled;
+use crate::tile::{LIGHT, Walk};
 use crate::x86::{Function, Vectors};
 
 /// A stage's code, with the vectors that it takes.
@@ -36,7 +37,8 @@ pub struct Compilation {
 impl Compilation {
     pub fn new(kernel: &Kernel, walk: &Walk, layouts: &[Layout], vectors: Vectors) -> Result<Compilation> {
         let compile = |stage: &Stage, destination: Destination, mode: Mode| {
-            let function = Function::new(stage, destination, layouts, mode, vectors)?;
+            let reordered = (walk.jam == 1 && stage.code.len() >= LIGHT).then(|| scheduled(stage));
+            let function = Function::new(reordered.as_ref().unwrap_or(stage), destination, layouts, mode, vectors)?;
             Result::Ok(Compiled { splats: vec![Vector::splat(0, 8); function.splats().len()], function })
         };
         let (width, along) = (kernel.region.size()[Axis::X], walk.along);

@@ -15,6 +15,7 @@ mod cost;
 mod jam;
 mod job;
 mod rows;
+mod schedule;
 mod sweep;
 mod tile;
 mod uniforms;

@@ -12,25 +12,28 @@
 
 use std::cell::RefCell;
 
+use memmap2::MmapMut;
 use rollwave_expr::Fold;
 use rollwave_grid::{Axis, Region};
-use rollwave_stencil::Strategy;
 use rollwave_stencil::plan::{Fill, Kernel, Stage, Wall};
+use rollwave_stencil::{HostMemory, Strategy};
 
 use crate::compile::{Compilation, Compiled};
 use crate::rows::{Cursor, Stream, Vector};
 use crate::tile::Walk;
 use crate::x86;
 
+/// A workspace grows by this many bytes, which always hold a huge page.
+const ROOM: usize = 4 << 20;
+
 thread_local! {
-    static WORKSPACE: RefCell<Workspace> = RefCell::default();
+    static WORKSPACE: RefCell<Workspace> = RefCell::new(Workspace { rings: Vec::new(), contents: room(1), frame: Vec::new() });
 }
 
 /// A thread's memory for rings and calls. It grows to the largest need and stays.
-#[derive(Default)]
 struct Workspace {
     rings: Vec<Ring>,
-    contents: Vec<Vector>,
+    contents: MmapMut,
     frame: Vec<Vector>,
 }
 
@@ -222,8 +225,13 @@ impl Workspace {
             self.rings.push(Ring { region, depth: depth as u32, start: end, strides });
             end += row * held[1] * held[2];
         }
-        if self.contents.len() < end / size_of::<Vector>() {
-            self.contents.resize(end / size_of::<Vector>(), Vector::splat(0, 8));
+        if self.contents.len() < end {
+            self.contents = room(end);
         }
     }
+}
+
+/// Like a `Vec`, this panics if the system has no memory left.
+fn room(bytes: usize) -> MmapMut {
+    HostMemory::zeros(bytes.next_multiple_of(ROOM)).expect("there is memory for a tile")
 }

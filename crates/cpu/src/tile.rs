@@ -24,12 +24,14 @@ const WIDEST: usize = 16384;
 /// A task of fewer operations than this costs more to hand to another thread than to do.
 const SMALLEST_TASK: usize = 200_000;
 /// A stage of fewer steps than this waits on memory more than on arithmetic.
-const LIGHT: usize = 100;
+pub const LIGHT: usize = 100;
 /// The rows or planes that such a stage computes at once, by the axis that it rolls along.
 const JAM: [usize; 3] = [1, 6, 2];
 const JAM_IN_A_PASS: [usize; 3] = [1, 4, 2];
 /// The cache for a pass, by that axis too. Its halos are so wide that small tiles cost more than a slower cache.
 const CACHE_FOR_A_PASS: [usize; 3] = [CACHE, 2 * CACHE, 4 * CACHE];
+/// The same for a heavy update with shared stages in three dimensions. It is large, because few of those keep every plane.
+const CACHE_FOR_STAGES: usize = 16 * CACHE;
 /// The share of those caches that each guess takes.
 const GUESSES: [f64; 4] = [1.0, 0.25, 0.5, 2.0];
 /// Tasks for each thread, so that one that is held up does not hold up the rest.
@@ -109,7 +111,11 @@ impl Walk {
             Axis::ALL.into_iter().map(kept).fold(bytes, usize::saturating_mul)
         };
         self.tile[Axis::X] = self.tile[Axis::X].min(WIDEST);
-        let cache = if kernel.levels > 1 { CACHE_FOR_A_PASS[along] } else { CACHE };
+        let cache = match kernel.levels {
+            1 if rolls(Axis::Z) && kernel.stages.len() > 1 && kernel.steps() >= LIGHT => CACHE_FOR_STAGES,
+            1 => CACHE,
+            _ => CACHE_FOR_A_PASS[along],
+        };
         while strategy != Strategy::Direct && held(self.tile) as f64 > share * cache as f64 {
             let Some(axis) = cheapest_cut(Axis::ALL.into_iter().filter(|&axis| !rolls(axis)), self.tile, reach) else {
                 break;

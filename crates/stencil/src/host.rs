@@ -18,6 +18,17 @@ pub struct HostMemory {
 }
 
 impl HostMemory {
+    /// Fresh memory, on huge pages as far as it fills them. A stencil reads more rows at once than a core has small ones at hand.
+    pub fn zeros(bytes: usize) -> Result<MmapMut> {
+        let map = MmapMut::map_anon(bytes).map_err(|error| {
+            Error::Backend(format!("cannot allocate {}: {error}", bytesize::ByteSize(bytes as u64)))
+        })?;
+        // Only a hint: a system without huge pages refuses it and is merely slower.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
+        Ok(map)
+    }
+
     /// A buffer's contents.
     pub fn bytes(&self, buffer: Buffer) -> &[u8] {
         let (map, start) = &self.buffers[buffer.0];
@@ -45,12 +56,7 @@ impl Memory for HostMemory {
 
     fn allocate(&mut self, bytes: usize) -> Result<Buffer> {
         let start = self.buffers.len() * STAGGER % PAGE;
-        let mut map = MmapMut::map_anon(start + bytes).map_err(|error| {
-            Error::Backend(format!("cannot allocate {}: {error}", bytesize::ByteSize(bytes as u64)))
-        })?;
-        // Only a hint: a system without huge pages refuses it and is merely slower.
-        #[cfg(target_os = "linux")]
-        let _ = map.advise(memmap2::Advice::HugePage);
+        let mut map = HostMemory::zeros(start + bytes)?;
         // The threads that will use the pages take them now, and not in the first step.
         if bytes > HUGE_PAGE {
             map.par_chunks_mut(HUGE_PAGE).for_each(|part| part.iter_mut().step_by(PAGE).for_each(|byte| *byte = 0));

@@ -94,7 +94,7 @@ impl Printer<'_> {
         let row = self.kernel.region.along(Axis::X);
         let ragged = row.start % *wide as i64 != 0 || row.end % *wide as i64 != 0;
         let (blocks, walls) =
-            (rolling.promised_blocks(), || rolling.windows.iter().flat_map(|window| &window.ghosts.walls));
+            (rolling.promised_blocks, || rolling.windows.iter().flat_map(|window| &window.ghosts.walls));
         writeln!(self.text)?;
         constants!(self, "constexpr bool": DEEP = deep, LIGHT = is_light, STREAMS = streams, RAGGED = ragged, HAS_SIDES = walls().next().is_some())?;
         constants!(self, "constexpr bool": HASTY = rolling.is_hasty)?;

@@ -26,9 +26,6 @@ const UNROLLED_STEPS: usize = 1600;
 const LIGHT: usize = 100;
 /// In three dimensions, the planes of this many shared values do not fit in the registers.
 const TOO_MANY_TO_HOLD: usize = 12;
-pub fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
 
 pub struct Shape {
     pub skeleton: Skeleton,
@@ -61,12 +58,14 @@ struct Fitting<'a> {
     is_aligned: bool,
 }
 
-/// A sweep holds rows and not planes. Two of them move less memory than three, which leave more room for threads.
+/// A sweep holds rows and not planes. Two of them move less memory than three, but have no registers left for fluxes
+/// that read across their own axis. Every other guess is the opposite choice.
 pub fn sweeps(draft: &Draft, tiling: Tiling) -> Option<Vec<Axes>> {
     let rolls = !matches!(tiling.strategy, Strategy::Direct | Strategy::Overlapped) && !draft.is_pass();
     let [x, y, z] = Axis::ALL.map(Axes::from);
     let is_too_large = draft.axes() == x | y | z && draft.worth_sharing() >= TOO_MANY_TO_HOLD;
-    (rolls && is_too_large).then(|| if knob("RW_CUT", 2) == 2 { vec![x | y, z] } else { vec![x, y, z] })
+    let is_two = draft.has_crossed_stencils() != tiling.guess.is_multiple_of(2);
+    (rolls && is_too_large).then(|| if is_two { vec![x | y, z] } else { vec![x, y, z] })
 }
 
 /// The kernel that shares the most values for which the strategy has room. If there is none, the kernel is direct, or

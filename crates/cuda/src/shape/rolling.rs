@@ -18,6 +18,8 @@ const REGISTERS: (usize, usize) = (65536, 255);
 const WORKING_REGISTERS: [usize; 3] = [12, 32, 64];
 /// With fewer threads than this on a multiprocessor, too few loads are under way.
 const ENOUGH_THREADS: usize = 384;
+/// The warps on a multiprocessor in a sweep: in large blocks with doubles, the same with floats, and in small blocks.
+const SWEEPING_WARPS: [usize; 3] = [8, 16, 12];
 /// A loop of more steps than this outgrows the cache for code.
 const LONGEST_LOOP: usize = 7000;
 
@@ -33,6 +35,8 @@ pub struct Rolling {
     pub warps: usize,
     /// The blocks that should fit on a multiprocessor at once; 0 if even one would spill its registers.
     pub blocks: usize,
+    /// Those that the compiler must leave room for. Unchecked, it spends registers that are better spent on threads.
+    pub promised_blocks: usize,
     /// The planes of a field whose loads are under way.
     pub ahead: usize,
     /// Whether it waits on memory more than on arithmetic.
@@ -55,19 +59,6 @@ pub struct Rolling {
     pub clear: Region,
 }
 
-impl Rolling {
-    /// The blocks that the compiler must leave room for. Unchecked, it spends registers that a light kernel needs for threads.
-    pub fn promised_blocks(&self) -> usize {
-        if self.is_light {
-            self.blocks.min(16 / self.warps).max(1)
-        } else if self.deep {
-            1
-        } else {
-            super::knob(if self.along == Axis::Z { "RW_BZ" } else { "RW_BY" }, 3)
-        }
-    }
-}
-
 /// The points of a thread's patch along x and y, and the warps of a block.
 type Patch = [usize; 3];
 
@@ -83,6 +74,11 @@ fn streams(kernel: &Kernel) -> bool {
     is_light(kernel) && kernel.levels == 1
 }
 
+/// In bytes.
+fn widest(held: &[Held]) -> usize {
+    held.iter().map(|held| held.ty.bytes()).max().unwrap_or(8)
+}
+
 fn divides(kernel: &Kernel) -> bool {
     let mut steps = kernel.stages.iter().flat_map(Stage::usual_steps);
     steps.any(|step| matches!(step.instruction, Instruction::Apply(Op::Div | Op::Sqrt)))
@@ -90,7 +86,7 @@ fn divides(kernel: &Kernel) -> bool {
 
 /// The shapes for one update, with the best first.
 pub fn steps(fitting: Fitting) -> Vec<Shape> {
-    let pack = 16 / held::candidates(fitting.kernel, false).iter().map(|held| held.ty.bytes()).max().unwrap_or(8);
+    let pack = 16 / widest(&held::candidates(fitting.kernel, false));
     let patches: &[Patch] = match is_deep(fitting.kernel) {
         true => &[
             [pack, 4, 8],
@@ -102,7 +98,7 @@ pub fn steps(fitting: Fitting) -> Vec<Shape> {
             [1, 1, 16],
             [1, 2, 16],
         ],
-        false if fitting.kernel.sweep.is_some() => &[[super::knob("RW_WIDE", 1), 1, super::knob("RW_WARPS", 4)]],
+        false if fitting.kernel.sweep.is_some() => &[[1, 1, if fitting.tiling.guess < 2 { 8 } else { 4 }]],
         false => &[[pack, 1, 4], [pack / 2, 1, 4], [1, 1, 4]],
     };
     let mut shapes = with_patches(fitting, patches, fitting.kernel.region);
@@ -153,9 +149,8 @@ fn with_patches(fitting: Fitting, patches: &[Patch], region: Region) -> Vec<Shap
         let [tall, warps] = if is_deep(kernel) { [tall.clamp(1, 8), 8] } else { [1, 4] };
         shape([wide.clamp(1, 8), tall, warps])
     });
-    let is_short = |&[wide, tall, _]: &Patch| {
-        wide == 1 || kernel.sweep.is_some() || kernel.steps() * wide * tall <= UNROLLED_STEPS * kernel.levels.min(2)
-    };
+    let is_short =
+        |&[wide, tall, _]: &Patch| wide == 1 || kernel.steps() * wide * tall <= UNROLLED_STEPS * kernel.levels.min(2);
     let own = || {
         patches.iter().copied().unique().filter(is_short).filter_map(shape).filter(|shape| blocks(shape) > 0).collect()
     };
@@ -196,12 +191,10 @@ fn with_patch(
         (true, true) => 3,
     };
     let (unroll, registers) = unrolling(kernel, &held, &windows, wide * tall, streams.then_some(most_ahead));
-    let by_registers = if kernel.sweep.is_some() {
-        12 / warps
-    } else if registers > REGISTERS.1 {
-        0
-    } else {
-        REGISTERS.0 / (threads * registers.next_multiple_of(8))
+    let by_registers = match kernel.sweep {
+        Some(_) => SWEEPING_WARPS[if warps < 8 { 2 } else { usize::from(widest(&held) < 8) }] / warps,
+        None if registers > REGISTERS.1 => 0,
+        None => REGISTERS.0 / (threads * registers.next_multiple_of(8)),
     };
     let mut shared_bytes =
         |ahead: usize| window::place(&mut held, &mut windows, [wide, tall, warps], if streams { 0 } else { ahead });
@@ -228,6 +221,7 @@ fn with_patch(
         tall,
         warps,
         blocks,
+        promised_blocks: if is_light || kernel.sweep.is_some() { blocks.min(16 / warps).max(1) } else { 1 },
         ahead,
         is_light,
         streams,
@@ -292,7 +286,7 @@ fn run(kernel: &Kernel, turns: usize, warm_up: usize, at_once: usize) -> usize {
     // Each run warms up anew, and at the end the device idles for half a run. This makes the sum of the two least.
     // A heavy kernel skips most of its stages while it warms up.
     let wasted = if is_light(kernel) { warm_up } else { warm_up.min(2) };
-    let balanced = super::knob("RW_RUN", (2 * turns / at_once).saturating_mul(wasted.max(1)).isqrt());
+    let balanced = (2 * turns / at_once).saturating_mul(wasted.max(1)).isqrt();
     // Memory is fastest when all the blocks are near one another in it.
     let longest = if streams(kernel) { warm_up * if along(kernel) == Axis::Y { 2 } else { 12 } } else { usize::MAX };
     balanced.min(longest).max(2 * warm_up).max(4)

@@ -50,6 +50,9 @@ impl<'a> Faces<'a> {
 
     /// The flux whose difference is ∂f/∂x.
     pub fn value(&self, f: &Expr) -> Expr {
+        if self.is_even() {
+            return self.mirrored(f, |low, high| high + low, |j| self.weight("", move |face| face.value[j]));
+        }
         let nearest = f.below(self.axis);
         let others = self.samples(f).into_iter().enumerate().filter(|(_, sample)| *sample != nearest);
         let terms =
@@ -57,9 +60,25 @@ impl<'a> Faces<'a> {
         dot(terms, nearest.clone())
     }
 
+    fn is_even(&self) -> bool {
+        self.grid.line(self.axis).uniform_width().is_some()
+    }
+
+    /// Among even cells, the samples above the face have the same `weight` as those below, so they go in a `pair`.
+    fn mirrored(&self, f: &Expr, pair: impl Fn(&Expr, &Expr) -> Expr, weight: impl Fn(usize) -> Expr) -> Expr {
+        let samples = self.samples(f);
+        let upper = self.radius as usize..samples.len();
+        dot(upper.map(|j| (weight(j), pair(&samples[samples.len() - 1 - j], &samples[j]))), 0.0.into())
+    }
+
     /// The flux whose difference is ∂²f/∂x².
     pub fn gradient(&self, f: &Expr) -> Expr {
-        self.slope(f, |m| self.weight(&format!("*.{m}"), move |face| face.gradient.iter().map(|row| row[m]).sum()))
+        let of_step = |face: &Face, m: usize| face.gradient.iter().filter_map(|row| row.get(m)).sum::<f64>();
+        if self.is_even() {
+            let of_point = |j: usize| self.weight("", move |face| of_step(face, j - 1) - of_step(face, j));
+            return self.mirrored(f, |low, high| high - low, of_point);
+        }
+        self.slope(f, |m| self.weight(&format!("*.{m}"), move |face| of_step(face, m)))
     }
 
     /// The flux whose difference is ∂(k ∂f/∂x)/∂x.

@@ -124,6 +124,13 @@ impl<'a> Draft<'a> {
         self.needs.iter().map(|(_, candidates)| candidates.len()).max().unwrap_or(0)
     }
 
+    /// Whether any of those reads its neighbours along more than one axis, as a viscous flux does.
+    pub fn has_crossed_stencils(&self) -> bool {
+        let mut shared =
+            self.needs.iter().flat_map(|(needs, candidates)| candidates.iter().map(|&it| &needs.items[it]));
+        shared.any(|need| need.width().iter().filter(|&&points| points > 1).count() > 1)
+    }
+
     /// The kernel that shares the best `count` of those.
     pub fn sharing(&self, count: usize) -> Kernel {
         let (last, mut writer) =

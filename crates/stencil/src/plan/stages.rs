@@ -13,10 +13,7 @@ use rollwave_grid::{Axes, Axis, Index, Region};
 use super::needs::Needs;
 
 /// Sharing a value costs a store, some loads and part of a barrier. It must save this many operations a point.
-const WORTH_SHARING: usize = 24;
-fn worth() -> usize {
-    std::env::var("RW_WORTH").map_or(WORTH_SHARING, |v| v.parse().unwrap())
-}
+const WORTH_SHARING: usize = 16;
 
 /// Values that are computed together, for each point of the same box.
 pub(super) struct Group {
@@ -43,7 +40,7 @@ pub(super) fn candidates(graph: &Graph, needs: &Needs, axes: Axes) -> Vec<usize>
             let node = &graph[needs.items[item].value.id];
             let can_be_shared = !choice.asked[item].is_empty() && node.ty.is_float() && node.axes == axes;
             let saving = if can_be_shared { choice.saving(item, &evaluations) } else { 0 };
-            if saving >= worth() {
+            if saving >= WORTH_SHARING {
                 choice.savings.insert(item, saving);
                 evaluations = choice.evaluations(&layer, number);
             }

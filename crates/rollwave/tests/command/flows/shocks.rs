@@ -117,7 +117,8 @@ fn the_blast_wave_grows_as_sedov_found() {
 
 #[test]
 fn the_shock_on_the_wedge_keeps_its_place() {
-    let results = run_bundled("double-mach", &["grid.cells=[161,41]", "monitor.front=maximum(if(rho > 4.7 and y > 0.7, x, 0))"]);
+    let results =
+        run_bundled("double-mach", &["grid.cells=[161,41]", "monitor.front=maximum(if(rho > 4.7 and y > 0.7, x, 0))"]);
     assert!(results.column("least_pressure").iter().all(|&least| least > 0.5));
     assert_below(results.last("front") - (1.0 / 6.0 + 5.0 / 3.0_f64.sqrt()), 0.03);
     assert!((14.0..24.0).contains(&results.last("densest")));

@@ -38,7 +38,12 @@ left = "maximum(abs(p - 1e5))"
 fn a_pulse_of_sound_leaves_through_an_outflow() {
     for settings in [
         &["constants.towards=1"][..],
-        &["constants.towards=-1", "numerics.precision=f32", "constants.amplitude=100", "monitor.left=maximum(abs(p - 1e5)) / 10"],
+        &[
+            "constants.towards=-1",
+            "numerics.precision=f32",
+            "constants.amplitude=100",
+            "monitor.left=maximum(abs(p - 1e5)) / 10",
+        ],
         &["constants.speed=100", "boundary.x_min=fixed"],
         &["numerics={ convection = 'central', order = 6 }"],
     ] {
@@ -49,7 +54,9 @@ fn a_pulse_of_sound_leaves_through_an_outflow() {
 #[test]
 fn a_subsonic_inflow_and_an_outflow_set_the_state_between_them() {
     for (inflow, density) in [("rho = 1.1", 1.1), ("T = 400", 1.05e5 / (287.0 * 400.0))] {
-        let sides = format!("boundary={{ x_min = {{ type = 'inflow', u = 80, {inflow} }}, x_max = {{ type = 'outflow', p = 1.05e5 }} }}");
+        let sides = format!(
+            "boundary={{ x_min = {{ type = 'inflow', u = 80, {inflow} }}, x_max = {{ type = 'outflow', p = 1.05e5 }} }}"
+        );
         let results = run(DUCT, &[&sides, "grid.cells=[31]", "time.end=0.5"]);
         for (name, expected) in [("rho", density), ("u", 80.0), ("p", 1.05e5)] {
             assert_below(largest(results.last_snapshot().values(name) / expected - 1.0), 1e-3);
