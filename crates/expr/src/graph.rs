@@ -1,10 +1,11 @@
 //! Expressions as backends see them: concrete types, whole-cell offsets, and machine operations only.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ops;
 
 use indexmap::IndexSet;
 use rollwave_grid::{Axes, Axis, Index, Region};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{Field, Op, Type};
 
@@ -91,7 +92,7 @@ impl Node {
 /// A set of nodes, each of which is there once.
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
-    nodes: IndexSet<Node>,
+    nodes: IndexSet<Node, FxBuildHasher>,
 }
 
 impl Graph {
@@ -149,17 +150,22 @@ impl Graph {
     }
 
     /// `root` with the given values in place of some nodes.
-    pub fn substitute(&mut self, root: Value, replacements: &HashMap<Id, Value>) -> Value {
-        let mut done = HashMap::new();
+    pub fn substitute(&mut self, root: Value, replacements: &FxHashMap<Id, Value>) -> Value {
+        let mut done = FxHashMap::default();
         for id in self.cone([root]) {
-            let new = replacements.get(&id).copied().unwrap_or_else(|| {
+            if let Some(&new) = replacements.get(&id) {
+                done.insert(id, new);
+            } else if self[id].operands.iter().any(|operand| done.contains_key(&operand.id)) {
                 let Node { source, ty, operands, .. } = self[id].clone();
-                let operands = operands.iter().map(|operand| self.moved(done[&operand.id], operand.offset)).collect();
-                self.add(source, ty, operands)
-            });
-            done.insert(id, new);
+                let operands = operands.into_iter().map(|operand| self.changed(operand, &done)).collect();
+                done.insert(id, self.add(source, ty, operands));
+            }
         }
-        self.moved(done[&root.id], root.offset)
+        self.changed(root, &done)
+    }
+
+    fn changed(&self, value: Value, changes: &FxHashMap<Id, Value>) -> Value {
+        changes.get(&value.id).map_or(value, |&new| self.moved(new, value.offset))
     }
 }
 

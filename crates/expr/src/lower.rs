@@ -1,8 +1,7 @@
 //! From expressions to a [`Graph`].
 
-use std::collections::HashMap;
-
 use rollwave_grid::{Axis, Location, Stagger};
+use rustc_hash::FxHashMap;
 
 use crate::elementary::Function;
 use crate::expr::Kind;
@@ -15,7 +14,7 @@ pub struct Lowering {
     /// The nodes so far.
     pub graph: Graph,
     precision: Precision,
-    done: HashMap<(u128, Point), Value>,
+    done: FxHashMap<(u128, Point), Value>,
 }
 
 /// Where a node is being evaluated along one axis.
@@ -31,7 +30,7 @@ type Point = [Place; 3];
 impl Lowering {
     /// Starts an empty graph.
     pub fn new(precision: Precision) -> Lowering {
-        Lowering { graph: Graph::default(), precision, done: HashMap::new() }
+        Lowering { graph: Graph::default(), precision, done: FxHashMap::default() }
     }
 
     /// The precision that `Real` stands for.

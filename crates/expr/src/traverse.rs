@@ -1,8 +1,7 @@
 //! Questions about a whole expression, and substitution in it.
 
-use std::collections::{HashMap, HashSet};
-
 use rollwave_grid::Axis;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::expr::Kind;
 use crate::{Expr, Field, with_stack};
@@ -10,7 +9,7 @@ use crate::{Expr, Field, with_stack};
 impl Expr {
     /// Calls `enter` once on each distinct node, unshifted, and goes on to its operands if it returns true.
     pub(crate) fn walk(&self, mut enter: impl FnMut(Expr) -> bool) {
-        let (mut seen, mut pending) = (HashSet::new(), vec![&self.node]);
+        let (mut seen, mut pending) = (FxHashSet::default(), vec![&self.node]);
         while let Some(node) = pending.pop() {
             if seen.insert(node.id) && enter(Expr { node: node.clone(), offset: [0; 3] }) {
                 pending.extend(node.operands.iter().rev().map(|operand| &operand.node));
@@ -35,7 +34,7 @@ impl Expr {
     /// How far along `axis` the value reads fields, in half cells.
     pub fn reach(&self, axis: Axis) -> i64 {
         type Bounds = Option<(i64, i64)>;
-        fn bounds(expr: &Expr, axis: Axis, done: &mut HashMap<u128, Bounds>) -> Bounds {
+        fn bounds(expr: &Expr, axis: Axis, done: &mut FxHashMap<u128, Bounds>) -> Bounds {
             let node = expr.axes().contains(axis).then_some(&expr.node)?;
             let own = done.get(&node.id).copied().unwrap_or_else(|| match node.kind {
                 Kind::Read(_) => Some((0, 0)),
@@ -45,7 +44,7 @@ impl Expr {
             done.insert(node.id, own);
             own.map(|(low, high)| (low + expr.offset[axis], high + expr.offset[axis]))
         }
-        bounds(self, axis, &mut HashMap::new()).map_or(0, |(low, high)| high.max(-low))
+        bounds(self, axis, &mut FxHashMap::default()).map_or(0, |(low, high)| high.max(-low))
     }
 
     /// Whether the value at a point depends on that point alone, through fields and coordinates only.
@@ -66,7 +65,7 @@ impl Expr {
     /// The same formula with each of the `replacements` in place of its key, a field or a coordinate. The operands of
     /// reductions and other values that are the same everywhere are left alone.
     pub fn substitute(&self, replacements: impl IntoIterator<Item = (Expr, Expr)>) -> Expr {
-        fn rebuild(expr: &Expr, done: &mut HashMap<u128, Expr>) -> Expr {
+        fn rebuild(expr: &Expr, done: &mut FxHashMap<u128, Expr>) -> Expr {
             let node = &expr.node;
             if !done.contains_key(&node.id) {
                 if node.operands.is_empty() || node.axes.is_empty() {

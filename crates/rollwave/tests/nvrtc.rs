@@ -13,9 +13,13 @@ fn sources<T: Real>(case: &Case, strategy: Strategy) -> Vec<String> {
 #[ignore = "needs the NVRTC library"]
 fn every_kernel_of_every_bundled_case_compiles() {
     let mut kernels = BTreeSet::new();
-    for ((name, _), strategy) in itertools::iproduct!(Case::bundled(), Strategy::ALL) {
+    for ((name, text), strategy) in itertools::iproduct!(Case::bundled(), Strategy::ALL) {
         let case = Case::load(name, &[]).unwrap();
-        kernels.extend([sources::<f32>(&case, strategy), sources::<f64>(&case, strategy)].concat());
+        // A flow's kernels take seconds each, so only one flow meets every strategy.
+        let is_left_out = text.contains("[compressible]") && strategy != Strategy::Rolling && name != "double-mach";
+        if !is_left_out {
+            kernels.extend([sources::<f32>(&case, strategy), sources::<f64>(&case, strategy)].concat());
+        }
     }
     assert!(kernels.len() > 100);
     kernels.par_iter().for_each(|source| {

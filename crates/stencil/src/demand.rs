@@ -1,11 +1,10 @@
 //! Where each node is needed, relative to the point that is being computed.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use itertools::Itertools;
 use rollwave_expr::Field;
 use rollwave_expr::graph::{Access, Graph, Id, Source, Value};
 use rollwave_grid::{Index, Region};
+use rustc_hash::FxHashSet;
 
 use crate::{Error, Result};
 
@@ -14,51 +13,45 @@ const MAX_WORK: usize = 100_000;
 
 /// The offsets at which each node is needed to compute some values at one point.
 #[derive(Clone, Debug)]
-pub struct Demand(BTreeMap<Id, BTreeSet<Index>>);
+pub struct Demand(Vec<Value>);
 
 impl Demand {
     /// What `roots` need.
     pub fn of(graph: &Graph, roots: impl IntoIterator<Item = Value>) -> Result<Demand> {
-        let (mut offsets, mut work) = (BTreeMap::<Id, BTreeSet<Index>>::new(), 0);
+        let mut needed = FxHashSet::default();
         let mut pending: Vec<Value> = roots.into_iter().collect();
         while let Some(value) = pending.pop() {
-            if offsets.entry(value.id).or_default().insert(value.offset) {
+            if needed.insert(value) {
                 pending.extend(graph.operands(value));
-                work += 1;
             }
-            if work > MAX_WORK {
+            if needed.len() > MAX_WORK {
                 let message = format!(
                     "an update takes more than {MAX_WORK} operations a point; store a part of it in a field (in a case, a [derived] name with a boundary condition is stored)"
                 );
                 return Err(Error::Program(message));
             }
         }
-        Ok(Demand(offsets))
+        Ok(Demand(needed.into_iter().sorted_unstable_by_key(|value| (value.id, value.offset)).collect()))
     }
 
     /// The nodes that are needed, operands first.
     pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Id> + '_ {
-        self.0.keys().copied()
-    }
-
-    /// The number of offsets at which a node is needed.
-    pub fn count(&self, id: Id) -> usize {
-        self.0[&id].len()
+        self.0.chunk_by(|one, other| one.id == other.id).map(|same| same[0].id)
     }
 
     /// The box around the offsets at which a node is needed.
     pub fn extent(&self, id: Id) -> Region {
-        let points = self.0[&id].iter().map(|&offset| Region::point(offset));
+        let same = &self.0[self.0.partition_point(|value| value.id < id)..];
+        let points = same.iter().take_while(|value| value.id == id).map(|value| Region::point(value.offset));
         points.reduce(|hull, point| hull.hull(&point)).expect("a node that is listed is needed somewhere")
     }
 
     /// Each read of a field, with its offset.
     pub fn reads<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = (&'a Access, Index)> {
-        let accesses = self.0.iter().filter_map(|(&id, offsets)| match &graph[id].source {
-            Source::Read(access) => Some(offsets.iter().map(move |&offset| (access, offset))),
+        self.0.iter().filter_map(|value| match &graph[value.id].source {
+            Source::Read(access) => Some((access, value.offset)),
             _ => None,
-        });
-        accesses.flatten()
+        })
     }
 }
 

@@ -1,10 +1,9 @@
 //! Straight-line code: the graph, unrolled over the offsets at which its nodes are needed.
 
-use std::collections::HashMap;
-
 use rollwave_expr::graph::{Access, Graph, Source, Value};
 use rollwave_expr::{Field, Op, Type, with_stack};
 use rollwave_grid::{Axes, Axis, Index, Region};
+use rustc_hash::FxHashMap;
 
 use super::{Stage, branches, needs};
 use crate::Storage;
@@ -64,7 +63,7 @@ pub(super) struct Writer<'a> {
     /// The axes along which values are shared.
     sweep: Axes,
     /// The number of each shared value, and the offset along those axes at which its stage evaluates it.
-    pub shared: HashMap<Value, (usize, Index)>,
+    pub shared: FxHashMap<Value, (usize, Index)>,
     /// The level whose wall is being written.
     pub walled: Option<&'a Field>,
     pub uniforms: Part,
@@ -74,7 +73,7 @@ pub(super) struct Writer<'a> {
 #[derive(Default)]
 pub(super) struct Part {
     pub code: Code,
-    done: HashMap<Value, usize>,
+    done: FxHashMap<Value, usize>,
 }
 
 impl<'a> Writer<'a> {
@@ -84,7 +83,7 @@ impl<'a> Writer<'a> {
             storage,
             fields,
             sweep,
-            shared: HashMap::new(),
+            shared: FxHashMap::default(),
             walled: None,
             uniforms: Part::default(),
             stage: Part::default(),

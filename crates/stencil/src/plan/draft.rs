@@ -1,11 +1,10 @@
 //! A kernel whose stages are still to be chosen, by a backend that knows how many it has room for.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 use rollwave_expr::graph::Graph;
 use rollwave_expr::{Field, OnGrid, Precision, Type};
 use rollwave_grid::{Axes, Axis, Grid, Region, Side};
+use rustc_hash::FxHashMap;
 
 use super::code::Writer;
 use super::kernel::pieces;
@@ -187,8 +186,8 @@ impl<'a> Draft<'a> {
     }
 
     /// The stages, and the number of the shared value that each level's field is.
-    fn stages(&self, count: usize, writer: &mut Writer) -> (Vec<Stage>, HashMap<&'a Field, usize>) {
-        let (mut stages, mut levels, mut shared) = (Vec::<Stage>::new(), HashMap::new(), 0..);
+    fn stages(&self, count: usize, writer: &mut Writer) -> (Vec<Stage>, FxHashMap<&'a Field, usize>) {
+        let (mut stages, mut levels, mut shared) = (Vec::<Stage>::new(), FxHashMap::default(), 0..);
         for ((operation, extent), (needs, candidates)) in
             self.parts.operations.iter().zip(self.parts.extents).zip(&self.needs)
         {

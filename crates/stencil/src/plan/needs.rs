@@ -1,11 +1,10 @@
 //! What an update needs for one point: each value, how wide a stencil it has, and where it is needed.
 
-use std::collections::HashMap;
-
 use rollwave_expr::Op;
 use rollwave_expr::graph::{Graph, Source, Value};
 use rollwave_expr::with_stack;
 use rollwave_grid::{Axes, Axis, Index, Region};
+use rustc_hash::FxHashMap;
 
 /// The values of an update, operands first. Offsets count only along some axes: along the others, each makes another value.
 pub(super) struct Needs {
@@ -40,7 +39,7 @@ pub(super) fn split(value: Value, axes: Axes) -> (Value, Index) {
 
 impl Needs {
     pub fn new(graph: &Graph, roots: &[Value], axes: Axes) -> Needs {
-        let (mut needs, mut known) = (Needs { items: Vec::new(), roots: Vec::new() }, HashMap::new());
+        let (mut needs, mut known) = (Needs { items: Vec::new(), roots: Vec::new() }, FxHashMap::default());
         needs.roots = roots.iter().map(|&root| needs.link(graph, root, axes, &mut known)).collect();
 
         let mut extents: Vec<Option<Region>> = vec![None; needs.items.len()];
@@ -58,7 +57,7 @@ impl Needs {
         needs
     }
 
-    fn link(&mut self, graph: &Graph, value: Value, axes: Axes, known: &mut HashMap<Value, usize>) -> Link {
+    fn link(&mut self, graph: &Graph, value: Value, axes: Axes, known: &mut FxHashMap<Value, usize>) -> Link {
         let (value, offset) = split(value, axes);
         if let Some(&item) = known.get(&value) {
             return Link { item, offset, is_rare: false };

@@ -3,12 +3,11 @@
 //! A stage's time is a scalar, and setting it would take a launch between every two stages. Instead, the kernels that
 //! follow compute the new value for themselves from the old scalars, and one small kernel at the end stores them all.
 
-use std::collections::HashMap;
-
 use indexmap::IndexMap;
 use rollwave_expr::Field;
 use rollwave_expr::graph::{Access, Graph, Source, Value};
 use rollwave_grid::Region;
+use rustc_hash::FxHashMap;
 
 use crate::{Operation, Purpose, Routine, Store, Work};
 
@@ -42,7 +41,7 @@ fn resolve(graph: &mut Graph, pending: &IndexMap<Field, Value>, value: Value) ->
         Source::Read(access) => pending.get(&access.field).map(|&new| (id, new)),
         _ => None,
     };
-    let replacements: HashMap<_, _> = graph.cone([value]).into_iter().filter_map(replacement).collect();
+    let replacements: FxHashMap<_, _> = graph.cone([value]).into_iter().filter_map(replacement).collect();
     if replacements.is_empty() { value } else { graph.substitute(value, &replacements) }
 }
 

@@ -4,11 +4,12 @@
 //! Only those that a wider layer reads can be shared. Layers are settled from the widest down, since each decides how
 //! often those below it are computed.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use rollwave_expr::graph::{Graph, Source, Value};
 use rollwave_grid::{Axes, Axis, Index, Region};
+use rustc_hash::FxHashMap;
 
 use super::needs::Needs;
 
@@ -31,7 +32,7 @@ pub(super) fn candidates(graph: &Graph, needs: &Needs, axes: Axes) -> Vec<usize>
     let varying = (0..needs.items.len()).filter(|&item| !graph[needs.items[item].value.id].axes.is_empty());
     let layers = varying.into_group_map_by(|&item| needs.items[item].width());
     let mut choice =
-        Choice { graph, needs, asked: vec![Evaluations::new(); needs.items.len()], savings: HashMap::new() };
+        Choice { graph, needs, asked: vec![Evaluations::new(); needs.items.len()], savings: FxHashMap::default() };
     needs.roots.iter().for_each(|root| _ = choice.asked[root.item].insert((usize::MAX, root.offset)));
 
     for (number, (_, layer)) in layers.into_iter().sorted().rev().enumerate() {
@@ -63,13 +64,13 @@ struct Choice<'a> {
     /// What the wider layers ask of each item.
     asked: Vec<Evaluations>,
     /// Of the items that are shared.
-    savings: HashMap<usize, usize>,
+    savings: FxHashMap<usize, usize>,
 }
 
 impl Choice<'_> {
     /// For the items of one `layer`, and for their operands as far as it asks for them. Rare choices do not count.
-    fn evaluations(&self, layer: &[usize], number: usize) -> HashMap<usize, Evaluations> {
-        let mut all = HashMap::<usize, Evaluations>::new();
+    fn evaluations(&self, layer: &[usize], number: usize) -> FxHashMap<usize, Evaluations> {
+        let mut all = FxHashMap::<usize, Evaluations>::default();
         for &item in layer.iter().rev() {
             let (need, mut times) = (&self.needs.items[item], all.remove(&item).unwrap_or_default());
             times.extend(&self.asked[item]);
@@ -91,7 +92,7 @@ impl Choice<'_> {
     }
 
     /// The operations that are repeated, of all those in its own layer that `root` needs.
-    fn saving(&self, root: usize, evaluations: &HashMap<usize, Evaluations>) -> usize {
+    fn saving(&self, root: usize, evaluations: &FxHashMap<usize, Evaluations>) -> usize {
         let (mut pending, mut saving) = (BTreeSet::from([root]), 0);
         while let Some(item) = pending.pop_last() {
             let need = &self.needs.items[item];

@@ -6,12 +6,13 @@
 //!
 //! The order of operations stays as it is. A part waits in a buffer that the update is about to overwrite.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use rollwave_expr::Field;
 use rollwave_expr::graph::{Access, Graph, Source, Value};
 use rollwave_grid::{Axes, Axis};
+use rustc_hash::FxHashMap;
 
 use super::needs::Needs;
 use crate::{Operation, Result, Storage, Store, Work};
@@ -36,7 +37,7 @@ pub(super) fn cut(
             return Ok(None);
         }
         let scratch = |number| model.target.field.companion(&format!("part {number}"));
-        let (mut stores, mut replacements) = (Vec::<Store>::new(), HashMap::new());
+        let (mut stores, mut replacements) = (Vec::<Store>::new(), FxHashMap::default());
         for value in parts {
             let ty = graph[value.id].ty;
             let is_taken =

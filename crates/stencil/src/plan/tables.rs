@@ -1,11 +1,12 @@
 //! Computing once what depends on the grid alone: metrics in the working precision, inflow profiles, fixed sources.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use rollwave_expr::Field;
 use rollwave_expr::graph::{Access, Graph, Id, Source, Value};
 use rollwave_grid::{Location, Region};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Demand, Operation, Purpose, Result, Routine, Storage, Store, Work};
 
@@ -17,14 +18,15 @@ pub(super) fn extract(routine: &mut Routine, storage: &mut Storage) -> Result<Ve
     let graph = &mut routine.graph;
     let mut extents: BTreeMap<Id, Region> = BTreeMap::new();
     for (value, region) in routine.operations.iter().flat_map(Operation::values_over) {
-        let demand = Demand::of(graph, [value])?;
-        for id in worth_tabulating(graph, value, &demand) {
+        let chosen = worth_tabulating(graph, value);
+        let demand = Demand::of(graph, Some(value).filter(|_| !chosen.is_empty()))?;
+        for id in chosen {
             let needed = region.grown(&demand.extent(id)).projected(graph[id].axes);
             extents.entry(id).and_modify(|hull| *hull = hull.hull(&needed)).or_insert(needed);
         }
     }
 
-    let (mut stores, mut replacements) = (Vec::new(), HashMap::new());
+    let (mut stores, mut replacements) = (Vec::new(), FxHashMap::default());
     for (id, region) in extents {
         let (value, node) = (Value { id, offset: [0; 3] }, graph[id].clone());
         let grid = graph.fields([value]).find_map(|table| table.grid()).expect("a value that varies reads a table");
@@ -45,7 +47,7 @@ pub(super) fn extract(routine: &mut Routine, storage: &mut Storage) -> Result<Ve
 
 /// Tells a value from all others in any graph, so that programs share their tables.
 fn fingerprint(graph: &Graph, root: Id) -> u64 {
-    let mut hashes = HashMap::<Id, u64>::new();
+    let mut hashes = FxHashMap::<Id, u64>::default();
     for id in graph.cone([Value { id: root, offset: [0; 3] }]) {
         let operands: Vec<_> = graph[id].operands.iter().map(|operand| (hashes[&operand.id], operand.offset)).collect();
         hashes.insert(
@@ -57,9 +59,9 @@ fn fingerprint(graph: &Graph, root: Id) -> u64 {
 }
 
 /// The outermost nodes under `root` that never change and are worth storing.
-fn worth_tabulating(graph: &Graph, root: Value, demand: &Demand) -> Vec<Id> {
+fn worth_tabulating(graph: &Graph, root: Value) -> Vec<Id> {
     let mut fixed = BTreeSet::new();
-    for id in demand.nodes() {
+    for id in graph.cone([root]) {
         let is_table = graph[id].field().is_none_or(|field| field.table().is_some());
         if is_table && graph[id].operands.iter().all(|operand| fixed.contains(&operand.id)) {
             fixed.insert(id);
@@ -84,7 +86,7 @@ fn worth_tabulating(graph: &Graph, root: Value, demand: &Demand) -> Vec<Id> {
 
 /// The operations that one evaluation of `root` takes, not counting those that vary along fewer axes.
 fn cost(graph: &Graph, root: Id) -> usize {
-    let (mut seen, mut pending, mut cost) = (HashSet::new(), vec![Value { id: root, offset: [0; 3] }], 0);
+    let (mut seen, mut pending, mut cost) = (FxHashSet::default(), vec![Value { id: root, offset: [0; 3] }], 0);
     while let Some(value) = pending.pop() {
         let node = &graph[value.id];
         if node.axes == graph[root].axes && seen.insert(value) {

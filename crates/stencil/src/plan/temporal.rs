@@ -11,13 +11,12 @@
 //!                 far from walls      at a wall
 //! ```
 
-use std::collections::{HashMap, HashSet};
-
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rollwave_expr::Field;
 use rollwave_expr::graph::{Access, Graph, Source, Value};
 use rollwave_grid::{Axis, Grid, Location, Region, Side};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::Parts;
 use crate::demand::reads;
@@ -69,7 +68,7 @@ pub(super) fn fuse(routine: &Routine, depth: usize, storage: &mut Storage) -> Re
     let watch = watch_of(&operations[last]);
 
     let grid = operations[last].stores()[0].target.field.grid().expect("it is no scalar").clone();
-    let (graph, versions, walls, levels) = (routine.graph.clone(), HashMap::new(), IndexMap::new(), Vec::new());
+    let (graph, versions, walls, levels) = (routine.graph.clone(), FxHashMap::default(), IndexMap::new(), Vec::new());
     let mut builder =
         Builder { cells: grid.points(Location::CENTRE, grid.span()), grid, graph, storage, versions, walls, levels };
     let is_plain = operations.iter().all(|operation| operation.guard == routine.running)
@@ -80,7 +79,7 @@ pub(super) fn fuse(routine: &Routine, depth: usize, storage: &mut Storage) -> Re
     if !is_plain || builder.take(operations).is_none() {
         return Ok(None);
     }
-    let read_later: HashSet<&Field> = routine.graph.fields(rest.iter().flat_map(Operation::values)).collect();
+    let read_later: FxHashSet<&Field> = routine.graph.fields(rest.iter().flat_map(Operation::values)).collect();
     let is_kept = |field: &&Field| !routine.discarded.contains(field) || read_later.contains(field);
     let written = updates().flat_map(Operation::stores).map(|store| &store.target.field);
     builder.finish(routine, written.filter(is_kept).collect(), watch, operations.len())
@@ -92,7 +91,7 @@ struct Builder<'a> {
     graph: Graph,
     storage: &'a mut Storage,
     /// The field that holds each field's latest value, if that is not itself.
-    versions: HashMap<Field, Field>,
+    versions: FxHashMap<Field, Field>,
     /// The ghosts of each version on each side, by their index.
     walls: IndexMap<(Field, Side), IndexMap<i64, Store>>,
     /// The first copies the fields that have walls, so that all ghosts are made in the same way.
@@ -190,7 +189,7 @@ impl Builder<'_> {
 
     /// `value`, of the latest versions.
     fn renamed(&mut self, value: Value) -> Value {
-        let mut replacements = HashMap::new();
+        let mut replacements = FxHashMap::default();
         for id in self.graph.cone([value]) {
             if let Source::Read(Access { field, pins }) = &self.graph[id].source
                 && let Some(version) = self.versions.get(field)
@@ -230,7 +229,7 @@ impl Builder<'_> {
         }
 
         // From the result backwards, each level is needed wherever a later one reads it.
-        let (mut needed, mut levels) = (HashMap::<Field, Region>::new(), Vec::new());
+        let (mut needed, mut levels) = (FxHashMap::<Field, Region>::default(), Vec::new());
         for mut stores in std::mem::take(&mut self.levels).into_iter().chain([last]).rev() {
             stores.retain(|store| levels.is_empty() || needed.contains_key(&store.target.field));
             let extent = stores
@@ -251,7 +250,7 @@ impl Builder<'_> {
 
         let operation =
             |purpose, stores, watch| Operation { purpose, guard: routine.running, work: Work::Store { stores, watch } };
-        let versions: HashSet<Field> =
+        let versions: FxHashSet<Field> =
             levels[1..].iter().flat_map(|(stores, _)| stores).map(|store| store.target.field.clone()).collect();
         let (mut operations, mut extents, mut sides) = (Vec::new(), Vec::new(), Vec::new());
         for (number, (stores, extent)) in levels.into_iter().enumerate().rev() {

@@ -44,7 +44,7 @@ const PARTING: &str = "initial={ rho = 1, p = 1e-3, u = 'if(x < 0.5, -9, 9) + ra
 /// This makes a third as many kernels to compile.
 const EULER: &str = "time.integrator=euler";
 
-/// Each flow meets the rolling strategy, and one in so many of the other contenders.
+/// Each flow meets one of the rolling strategy's guesses, and one in so many of the other contenders.
 pub fn check(contenders: &[Contender], one_in: usize) {
     let bundled = |name: &str| Case::bundled().find(|(known, _)| *known == name).unwrap().1;
     let flows: [(&str, &[&str]); 7] = [
@@ -57,9 +57,10 @@ pub fn check(contenders: &[Contender], one_in: usize) {
         (DUCT, &["numerics.convection=muscl", "numerics.riemann=rusanov", "numerics.boundary_data_every=2", EULER]),
     ];
     for (number, (text, settings)) in flows.into_iter().enumerate() {
-        let rolling = contenders.iter().find(|contender| contender.tiling == Strategy::Rolling.into());
+        let tiling = Tiling { guess: number.saturating_sub(3), ..Strategy::Rolling.into() };
+        let rolling = [Contender { tiling, ..contenders[0].clone() }];
         let others = contenders.iter().skip(number % one_in).step_by(one_in);
-        let chosen: Vec<Contender> = rolling.into_iter().chain(others).cloned().collect();
+        let chosen: Vec<Contender> = rolling.iter().chain(others).cloned().collect();
         compare_case(&chosen, &format!("flow {number}"), &Case::parse("flow", text, settings).unwrap());
     }
 }

@@ -25,6 +25,7 @@ macro_rules! tests {
                 random_systems_3 = |contenders| suite::systems::check(contenders, 2, $systems),
                 random_systems_4 = |contenders| suite::systems::check(contenders, 3, $systems),
                 every_operation = suite::programs::every_operation,
+                divisions = suite::programs::divisions,
                 gathers = suite::programs::gathers,
                 updates_in_place = suite::programs::updates_in_place,
                 halting_mid_batch = suite::programs::halting_mid_batch,

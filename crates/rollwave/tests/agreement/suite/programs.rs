@@ -1,6 +1,6 @@
 //! Programs that go where ordinary equations seldom do.
 
-use rollwave::expr::Fold;
+use rollwave::expr::{Fold, Precision};
 use rollwave::ndarray::Array2;
 use rollwave::prelude::*;
 use rollwave::solvers::alarm;
@@ -242,6 +242,36 @@ pub fn crowded_registers(contenders: &[Contender]) {
         let both_ways = terms.iter().rev().fold(forwards, |sum, term| max(sum * 0.9, term));
         let transport = div_flux(p, [p * &speed, q * &speed, speed.clone()], &speed, Convection::Weno5Z);
         run.execute(Program::default().set_together([Assignment::new(p, transport), Assignment::new(q, both_ways)]))?;
+        values_of(&mut run, &fields)
+    }
+    in_both_precisions!(contenders, scenario);
+}
+
+/// A heavy GPU kernel divides in its own way, until it meets an operand near the ends of the range.
+pub fn divisions(contenders: &[Contender]) {
+    fn scenario<T: Real>(backend: Box<dyn Engine>) -> rollwave::Result<Outcome> {
+        let grid = periodic([311, 97]);
+        let fields = ["a", "b", "reciprocal", "quotient", "root", "ballast"].map(|name| grid.field(name));
+        let [a, b, ..] = &fields;
+        let mut run = Simulation::<T>::new(Equations::new(&grid), Integrator::Euler, backend)?;
+        let (ulp, least) = match T::PRECISION {
+            Precision::F32 => (f64::from(f32::EPSILON), f64::from(f32::MIN_POSITIVE)),
+            Precision::F64 => (f64::EPSILON, f64::MIN_POSITIVE),
+        };
+        let operand = |stream: u32| {
+            let [kind, digits, size] = [0, 1, 2].map(|part| grid.random(5, stream + part).cast(Type::F64));
+            // Rounding is hardest next to a power of two.
+            let digits = select(kind.lt(0.3), 1.0 + ulp / 2.0 * round(8.0 * &digits - 4.0), digits - 0.5);
+            let extreme = select(size.lt(0.3), 0.0, select(size.lt(0.6), least / 3.0, 3.0 / least));
+            select(kind.gt(0.9997), extreme, digits * pow(2.0, round(60.0 * size - 30.0)))
+        };
+        run.execute(Program::default().set_together([Assignment::new(a, operand(0)), Assignment::new(b, operand(3))]))?;
+
+        let (a, b) = (a.shift(Axis::X, 1), b.shift(Axis::Y, -1));
+        let ballast = (0..60).fold(a.clone(), |sum, _| min(abs(sum - &b), &a));
+        let values = [1.0 / &b, select(a.gt(1e6), -0.0, &a) / &b, sqrt(abs(&b)), ballast];
+        let results = fields[2..].iter().zip(values).map(|(field, value)| Assignment::new(field, value));
+        run.execute(Program::default().set_together(results))?;
         values_of(&mut run, &fields)
     }
     in_both_precisions!(contenders, scenario);
