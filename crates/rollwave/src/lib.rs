@@ -63,5 +63,6 @@ pub mod prelude {
 /// The manual's Rust is compiled and run with the tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../../../docs/compressible.md")]
 #[doc = include_str!("../../../README.md")]
 struct Manual;

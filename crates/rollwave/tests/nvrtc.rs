@@ -1,4 +1,4 @@
-//! NVRTC compiles every kernel of every bundled case. It needs the library, and no GPU.
+//! NVRTC compiles the kernels of every bundled case. It needs the library, and no GPU.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +11,7 @@ fn sources<T: Real>(case: &Case, strategy: Strategy) -> Vec<String> {
 
 #[test]
 #[ignore = "needs the NVRTC library"]
-fn every_kernel_of_every_bundled_case_compiles() {
+fn the_kernels_of_every_bundled_case_compile() {
     let mut kernels = BTreeSet::new();
     for ((name, text), strategy) in itertools::iproduct!(Case::bundled(), Strategy::ALL) {
         let case = Case::load(name, &[]).unwrap();

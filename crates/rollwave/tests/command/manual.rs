@@ -32,6 +32,12 @@ fn the_case_in_the_readme_runs() {
 }
 
 #[test]
+fn the_example_of_a_flow_runs() {
+    let case = examples(include_str!("../../../../docs/compressible.md"), "toml\n")[0];
+    Desk::with(case).call("run case.toml", &["grid.cells=[41,15]"]).expect(0, &["Finished"]);
+}
+
+#[test]
 fn every_example_of_a_setting_runs() {
     for line in examples(COMMAND, "sh\n").concat().lines() {
         let mut parts = line.strip_prefix("rollwave ").unwrap().split(" --set ").map(|part| part.trim_matches('\''));
