@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+
 from riemann import State, solution, star_pressure
 from runs import Rollwave, column, row
 

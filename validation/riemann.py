@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from runs import Array
 from scipy.optimize import brentq
+
+from runs import Array
 
 GAMMA = 1.4
 
