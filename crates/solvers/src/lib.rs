@@ -69,7 +69,7 @@ pub enum Error {
         time: f64,
     },
     /// The time step of equations with a [pace](Equations::paced_by) shrinks without end, or has no value.
-    #[error("the time step has collapsed to {dt:.2e}: its limit arises{place} at step {step} (t = {time:?})")]
+    #[error("{}{place} at step {step} (t = {time:?})", collapse(*dt))]
     Collapse {
         /// The step size.
         dt: f64,
@@ -80,6 +80,13 @@ pub enum Error {
         /// The time.
         time: f64,
     },
+}
+
+fn collapse(dt: f64) -> String {
+    match dt.is_nan() {
+        true => "the time step has no value, because the state is not a physical one".into(),
+        false => format!("the time step has collapsed to {dt:.2e}: its limit arises"),
+    }
 }
 
 /// A point of a field: its index and position along each axis that the field spans.

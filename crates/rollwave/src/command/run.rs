@@ -41,7 +41,7 @@ fn failure(error: rollwave::Error, folder: Option<PathBuf>) -> Failure {
     let mut failure = Failure::from(error);
     if blew_up {
         failure.message +=
-            "\nhelp: the usual causes are a `dt` that is too long, and a formula that has no value there";
+            "\nhelp: the usual causes are a `dt` or `cfl` that is too large, and a formula that has no value there";
     }
     if let Some(folder) = folder {
         failure.message += &format!("\nnote: the results so far are kept in {}", folder.display());

@@ -10,7 +10,7 @@ use rollwave_stencil::operators::derivative_weights;
 use super::gas::{Gas, carried_by};
 use super::state::{Conserved, Primitive, dot};
 
-/// A cell is rough where the second difference of density or pressure is this part of the value.
+/// A cell is rough where the second difference of density, pressure or a scalar is this part of the value.
 const ROUGH: f64 = 0.008;
 
 pub(super) fn flux(gas: Gas, state: &Primitive, axis: Axis, order: usize) -> Conserved {
@@ -37,8 +37,8 @@ fn eightfold_flux(gas: Gas, [one, other]: [&Primitive; 2], axis: Axis) -> Conser
 
 /// The condition that one of the four cells around a face is rough, by the sensor of Jameson, Schmidt and Turkel (1981).
 pub(super) fn is_near_a_jump(state: &Primitive, axis: Axis) -> Expr {
-    let excess = |f: &Expr| mul_add(-ROUGH, f, abs(mul_add(-2.0, f, f.shift(axis, -1) + f.shift(axis, 1))));
-    let roughness = max(excess(&state.density), excess(&state.pressure));
+    let excess = |f: &Expr| mul_add(-ROUGH, abs(f), abs(mul_add(-2.0, f, f.shift(axis, -1) + f.shift(axis, 1))));
+    let roughness = state.scalars.iter().map(excess).fold(max(excess(&state.density), excess(&state.pressure)), max);
     let [far_left, left, right, far_right] = [-3, -1, 1, 3].map(|away| roughness.shift_half_cells(axis, away));
     max(max(far_left, left), max(right, far_right)).gt(0.0)
 }

@@ -29,6 +29,7 @@
 
 mod boundary;
 mod central;
+mod forces;
 mod gas;
 mod positivity;
 mod rates;
@@ -51,14 +52,15 @@ pub use walls::Observed;
 
 use self::sides::Patch;
 
-/// How convection is differenced. Each holds the scheme that captures shocks, which all of them use beside an open side.
+/// How convection is differenced. Each holds the scheme that captures shocks, which all of them use beside an open side,
+/// and beside a wall that bears a body force.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scheme {
     /// That scheme everywhere.
     Upwind(Upwind),
     /// A split form of the flow's [order](Compressible::order), which preserves kinetic energy. It is for flows with no shocks.
     Central(Upwind),
-    /// The split form where density and pressure are smooth, and that scheme elsewhere.
+    /// The split form where density, pressure and scalars are smooth, and that scheme elsewhere.
     Hybrid(Upwind),
 }
 
@@ -175,7 +177,7 @@ impl Compressible {
             mass: field("rho"),
             momentum: state::vector(self.grid.axes().map(momentum)),
             energy: field("energy"),
-            scalars: self.scalars.iter().map(|scalar| field(&format!("rho {}", scalar.name))).collect(),
+            scalars: self.scalars.iter().map(|scalar| field(&format!("rho * {}", scalar.name))).collect(),
         }
     }
 
@@ -201,7 +203,7 @@ impl Compressible {
         program
     }
 
-    /// Each conserved field, and which part of the state it is.
+    /// Each conserved field, and its number among the [parts](Conserved::parts) of the state.
     fn fields(&self) -> Vec<(usize, Field)> {
         self.conserved().parts().enumerate().filter_map(|(part, value)| Some((part, value.fields().pop()?))).collect()
     }

@@ -4,7 +4,7 @@
 //! Rusanov's flux keeps those positive up to a Courant number of 1/2, so each face moves as far towards it as its two trial
 //! states need. A stage of a strong-stability-preserving method is a mean of such steps.
 
-use rollwave_expr::{Expr, max, min, mul_add, rarely, select};
+use rollwave_expr::{Expr, is_finite, max, min, mul_add, rarely, select};
 use rollwave_grid::Axis;
 
 use super::gas::Gas;
@@ -14,8 +14,14 @@ use super::state::{Conserved, Primitive, dot};
 /// A trial state keeps this part of its cell's density and pressure, which sets no scale.
 const FLOOR: f64 = 0.1;
 
+/// Rusanov's, between the two cells beside each face.
+pub(super) fn safe_flux(gas: Gas, state: &Primitive, axis: Axis) -> Conserved {
+    let (states, sound) = ([-1, 1].map(|away| state.shifted(axis, away)), gas.sound_speed(state));
+    Jump { gas, axis, states, sound: [sound.below(axis), sound.above(axis)] }.flux(Riemann::Rusanov)
+}
+
 /// `flux`, limited. `reach` is the step over a cell's width, divided by the weight of a face across `axis` in that mean.
-pub(super) fn limit(gas: Gas, state: &Primitive, axis: Axis, reach: &Expr, flux: &Conserved) -> Conserved {
+pub(super) fn limit(gas: Gas, state: &Primitive, axis: Axis, reach: &Expr, [safe, flux]: [&Conserved; 2]) -> Conserved {
     let cells = [-1, 1].map(|away| Cell {
         gas,
         axis,
@@ -24,11 +30,11 @@ pub(super) fn limit(gas: Gas, state: &Primitive, axis: Axis, reach: &Expr, flux:
     });
     let is_unsafe = rarely(!(cells[0].can_take(flux) & cells[1].can_take(flux)));
 
-    let (states, sound) = (cells.each_ref().map(|cell| cell.state.clone()), gas.sound_speed(state));
-    let safe = Jump { gas, axis, states, sound: [sound.below(axis), sound.above(axis)] }.flux(Riemann::Rusanov);
     // Density is linear in the flux. Where it is positive, pressure is concave, so a straight line errs on the safe side.
-    let dense = towards(&safe, flux, &cells, |state| state.density.clone());
-    let limited = towards(&safe, &dense, &cells, |state| state.pressure.clone());
+    let dense = towards(safe, flux, &cells, |state| state.density.clone());
+    let mut limited = towards(safe, &dense, &cells, |state| state.pressure.clone());
+    // A Riemann solver that fails spoils the mass too. Energy alone is spoilt by bad data, which must not be hidden.
+    limited.energy = select(is_finite(&flux.energy) | !is_finite(&flux.mass), &limited.energy, &flux.energy);
     Conserved::zip([&limited, flux], |[limited, flux]| select(&is_unsafe, limited, flux))
 }
 

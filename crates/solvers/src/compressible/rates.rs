@@ -23,7 +23,7 @@ impl Compressible {
             equations = self.close(side, equations);
         }
         for axis in self.axes() {
-            equations = equations.hold(&fastest(axis), self.greatest_pace(axis), 1);
+            equations = equations.hold(&stored_pace(axis), self.greatest_pace(axis), 1);
         }
         Ok(equations.paced_by(self.axes().map(|axis| self.pace(axis)).sum::<Expr>()))
     }
@@ -47,29 +47,38 @@ impl Compressible {
             scalars: self.scalars.iter().map(|scalar| &mass * &scalar.source).collect(),
         };
         let net_inflow = self.axes().fold(sources.map(|_| 0.0.into()), |sum, axis| {
-            Conserved::zip([&sum, &self.flux(observed, axis)], |[sum, flux]| sum - difference(flux, axis))
+            let flux = self.flux(observed, axis);
+            let sum = Conserved::zip([&sum, &flux], |[sum, flux]| sum - difference(flux, axis));
+            Conserved { energy: &sum.energy + self.further_work(&flux, axis), ..sum }
         });
         Conserved::zip([&net_inflow, &sources], |[inflow, source]| inflow + source)
     }
 
     /// The whole flux through the faces across `axis`.
     fn flux(&self, observed: &Observed, axis: Axis) -> Conserved {
-        let parts = [&self.convective_flux(axis), &self.viscous_flux(observed, axis)];
+        let parts = [&self.sealed(self.convective_flux(axis), axis), &self.viscous_flux(observed, axis)];
         let flux = Conserved::zip(parts, |[convective, viscous]| convective + viscous);
         // Each axis counts in a cell's update as it does in the step's size, and each of its two faces for half of that.
-        let reach = 2.0 * time_step() * self.total_pace() / fastest(axis) * (1.0 / self.grid.spacing(axis));
-        positivity::limit(self.gas, &self.state(), axis, &reach, &flux)
+        let reach = 2.0 * time_step() * self.total_pace() / stored_pace(axis) * (1.0 / self.grid.spacing(axis));
+        let safe = self.sealed(positivity::safe_flux(self.gas, &self.state(), axis), axis);
+        positivity::limit(self.gas, &self.state(), axis, &reach, [&safe, &flux])
     }
 
     fn convective_flux(&self, axis: Axis) -> Conserved {
-        let (state, near_an_opening) = (self.state(), self.is_near_an_opening(axis).unwrap_or_else(|| false.into()));
-        let (upwind, is_rough) = match self.scheme {
-            Scheme::Upwind(upwind) => return upwind.flux(self.gas, &state, axis),
-            Scheme::Central(upwind) => (upwind, near_an_opening),
-            Scheme::Hybrid(upwind) => (upwind, near_an_opening | central::is_near_a_jump(&state, axis)),
-        };
+        let (state, (Scheme::Upwind(upwind) | Scheme::Central(upwind) | Scheme::Hybrid(upwind))) =
+            (self.state(), self.scheme);
         let fluxes = [&upwind.flux(self.gas, &state, axis), &central::flux(self.gas, &state, axis, self.order)];
-        Conserved::zip(fluxes, |[upwind, central]| select(rarely(&is_rough), upwind, central))
+        let is_upwind = rarely(self.is_upwind(axis));
+        Conserved::zip(fluxes, |[upwind, central]| select(&is_upwind, upwind, central))
+    }
+
+    /// The condition that a face across `axis` takes the flux that captures shocks.
+    pub(super) fn is_upwind(&self, axis: Axis) -> Expr {
+        match self.scheme {
+            Scheme::Upwind(_) => true.into(),
+            Scheme::Central(_) => self.is_near_rough_ghosts(axis),
+            Scheme::Hybrid(_) => self.is_near_rough_ghosts(axis) | central::is_near_a_jump(&self.state(), axis),
+        }
     }
 
     /// The cells that a signal crosses along `axis` in a unit of time. A body force must not add a speed of sound in one step.
@@ -91,7 +100,7 @@ impl Compressible {
     }
 
     fn total_pace(&self) -> Expr {
-        self.axes().map(|axis| fastest(axis).into()).sum()
+        self.axes().map(|axis| stored_pace(axis).into()).sum()
     }
 
     fn mistake(&self) -> Option<String> {
@@ -113,6 +122,6 @@ impl Compressible {
 }
 
 /// The greatest pace along `axis`, as of the start of the step.
-fn fastest(axis: Axis) -> Field {
+pub(super) fn stored_pace(axis: Axis) -> Field {
     Field::scalar(format!("(pace along {axis})"))
 }

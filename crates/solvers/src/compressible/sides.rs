@@ -2,18 +2,23 @@
 //!
 //! A polynomial could make a pressure negative at a shock, so walls mirror the flow and open sides copy it.
 
+use std::sync::Arc;
+
 use rollwave_boundary::{Condition, Ghost};
 use rollwave_expr::{Expr, Field, OnGrid, max, select};
 use rollwave_grid::{Axis, Side};
 use rollwave_stencil::operators::minmod;
 
-use super::{Boundary, Compressible, Gas, Primitive};
+use super::{Boundary, Compressible, Conserved, Gas, Primitive};
 use crate::Equations;
 
 /// How hard an outflow pulls on the pressure, in crossings of the domain by sound (Rudy and Strikwerda 1980).
 const RELAXATION: f64 = 0.25;
 /// A subsonic inflow keeps at least this part of the pressure beside it.
 const LEAST_PRESSURE: f64 = 0.1;
+
+/// The state of each layer of ghosts beyond a patch.
+type Beyond = Arc<dyn Fn(&Ghost) -> Conserved + Send + Sync>;
 
 /// A part of a side. The first of a side's patches whose `place` holds at a point speaks for it.
 #[derive(Clone, Debug)]
@@ -66,10 +71,12 @@ impl Compressible {
         for (number, Patch { place, boundary, .. }) in self.patches(side).rev() {
             let beyond;
             (equations, beyond) = self.beyond(side, number, boundary, equations);
-            for ((part, _), condition) in self.fields().into_iter().zip(&mut conditions) {
+            for ((part, field), condition) in self.fields().into_iter().zip(&mut conditions) {
                 let own = match beyond.clone() {
-                    Some(beyond) => Condition::rule(move |ghost| beyond.part(ghost, part)),
-                    None if part == 1 + side.axis() as usize => Condition::odd(),
+                    Some(beyond) => Condition::rule(move |ghost| {
+                        beyond(ghost).parts().nth(part).expect("each field is a part of the state").clone()
+                    }),
+                    None if Expr::from(field) == self.conserved().momentum[side.axis()] => Condition::odd(),
                     None => Condition::even(),
                 };
                 *condition =
@@ -103,7 +110,7 @@ impl Compressible {
         field.into()
     }
 
-    /// What lies beyond patch `number`, unless that is a mirror image.
+    /// What lies beyond patch `number`, unless that is a plain mirror image.
     fn beyond(
         &self,
         side: Side,
@@ -115,12 +122,15 @@ impl Compressible {
         let mut names = (0..).map(|part| format!("datum {part} of patch {number}"));
         let mut datum =
             |value: &Expr| self.datum(&names.next().unwrap_or_default(), value, side, false, &mut equations);
-        let mut slope = 0.0.into();
         let state = match boundary {
-            Boundary::Wall(_) => return (equations, None),
+            Boundary::Wall(_) => return (equations, self.is_stratified(side.axis()).then(|| self.settled_image(side))),
             Boundary::Fixed(given) => self.completed(given).map(datum),
-            Boundary::Inflow(given) => inflow(gas, side, &inside, &self.completed(given).map(datum), false),
-            Boundary::InflowAtTemperature(given) => inflow(gas, side, &inside, &self.completed(given).map(datum), true),
+            Boundary::Inflow(given) => inflow(gas, side, &inside, &self.completed(given).map(datum)),
+            Boundary::InflowAtTemperature(given) => {
+                let given = self.completed(given).map(datum);
+                let state = inflow(gas, side, &inside, &given);
+                Primitive { density: &given.density * (&state.pressure / &given.pressure), ..state }
+            }
             Boundary::Extrapolate => inside,
             Boundary::Outflow(pressure) => {
                 // Pulling on the gap itself would send back part of every pulse. Only a gap that has lasted is closed.
@@ -130,13 +140,37 @@ impl Compressible {
                 equations = equations.evolve(&lasting, &sound / length * (&gap - &lasting));
                 equations = equations.boundary_elsewhere(&lasting, Condition::even());
                 let subsonic = max(1.0 - (&inside.velocity[side.axis()] / sound).square(), 0.0);
-                slope = RELAXATION / length * subsonic * minmod(gap, lasting);
-                inside
+                let slope = RELAXATION / length * subsonic * minmod(gap, lasting);
+                return (equations, Some(self.with_incoming_wave(side, inside, slope)));
             }
         };
-        let line = self.grid.line(side.axis());
+        (equations, Some(Arc::new(move |_| gas.conserved(&state))))
+    }
+
+    /// The mirror image of a gas that a force presses against a wall, or away from it.
+    fn settled_image(&self, side: Side) -> Beyond {
+        let (gas, conserved, settling) = (self.gas, self.conserved(), self.settling(side));
+        Arc::new(move |ghost| {
+            let mut image = conserved.map(|part| ghost.inside(part, ghost.layer() - 1));
+            image.momentum[side.axis()] = -&image.momentum[side.axis()];
+            let factor = settling(&gas.primitive(&image), 2.0 * ghost.distance());
+            image.map(|part| &factor * part)
+        })
+    }
+
+    /// The state `inside`, plus a sound wave that runs in and gives the pressure a `slope`.
+    fn with_incoming_wave(&self, side: Side, inside: Primitive, slope: Expr) -> Beyond {
+        let (gas, line, settling) = (self.gas, self.grid.line(side.axis()), self.settling(side));
         let depth = line.width(if side.is_min() { 0 } else { line.cells() as i64 - 1 }) / 2.0;
-        (equations, Some(Beyond { gas, side, state, slope, depth }))
+        Arc::new(move |ghost| {
+            let (mut state, distance) = (inside.clone(), depth + ghost.distance());
+            let rise = distance * &slope;
+            let compression = &rise * (1.0 / (gas.gamma * &state.pressure));
+            let normal = &mut state.velocity[side.axis()];
+            *normal = &*normal - side.outward() as f64 * gas.sound_speed(&inside) * &compression;
+            (state.density, state.pressure) = (&state.density * (1.0 + compression), &state.pressure + rise);
+            gas.conserved(&state).map(|part| settling(&inside, distance) * part)
+        })
     }
 
     /// 0 on the faces across `axis` that are walls, and 1 on the others.
@@ -148,47 +182,22 @@ impl Compressible {
         })
     }
 
-    /// The condition that a face across `axis` is within three of an open side, whose ghosts are not smooth.
-    pub(super) fn is_near_an_opening(&self, axis: Axis) -> Option<Expr> {
-        let open = axis.sides().into_iter().filter(|&side| self.is_open(side));
+    /// The condition that a face across `axis` is within three of a side that is open, or that a force presses the gas against.
+    pub(super) fn is_near_rough_ghosts(&self, axis: Axis) -> Expr {
+        let open = axis.sides().into_iter().filter(|&side| self.is_open(side) || self.is_stratified(axis));
         let is_near = open.map(|side| {
             let end = self.grid.place_of(side);
             self.grid.profile(&format!("near {side}"), axis, move |_, place| f64::from(place.abs_diff(end) <= 6))
         });
-        is_near.reduce(|one, other| one + other).map(|count| count.gt(0.0))
-    }
-}
-
-/// The ghosts of an open patch: a `state`, plus a sound wave that runs in and gives the pressure a `slope`.
-#[derive(Clone)]
-struct Beyond {
-    gas: Gas,
-    side: Side,
-    state: Primitive,
-    slope: Expr,
-    /// From the side to the nearest centre.
-    depth: f64,
-}
-
-impl Beyond {
-    fn part(&self, ghost: &Ghost, number: usize) -> Expr {
-        let (mut state, sound) = (self.state.clone(), self.gas.sound_speed(&self.state));
-        let rise = (self.depth + ghost.distance()) * &self.slope;
-        let compression = &rise * (1.0 / (self.gas.gamma * &state.pressure));
-        let normal = &mut state.velocity[self.side.axis()];
-        *normal = &*normal - self.side.outward() as f64 * sound * &compression;
-        (state.density, state.pressure) = (&state.density * (1.0 + compression), &state.pressure + rise);
-        self.gas.conserved(&state).parts().nth(number).expect("each field is a part of the state").clone()
+        is_near.sum::<Expr>().gt(0.0)
     }
 }
 
 /// Below the speed of sound one wave leaves through an inflow, and that sets the pressure.
-fn inflow(gas: Gas, side: Side, inside: &Primitive, given: &Primitive, keeps_temperature: bool) -> Primitive {
+fn inflow(gas: Gas, side: Side, inside: &Primitive, given: &Primitive) -> Primitive {
     let inward = |state: &Primitive| -side.outward() as f64 * &state.velocity[side.axis()];
     let echo = &inside.density * gas.sound_speed(inside) * (inward(given) - inward(inside));
     let subsonic = max(&inside.pressure + echo, LEAST_PRESSURE * &inside.pressure);
     let pressure = select(inward(given).ge(gas.sound_speed(given)), &given.pressure, subsonic);
-    let density =
-        if keeps_temperature { &given.density * (&pressure / &given.pressure) } else { given.density.clone() };
-    Primitive { density, pressure, ..given.clone() }
+    Primitive { pressure, ..given.clone() }
 }

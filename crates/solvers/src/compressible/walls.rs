@@ -41,7 +41,7 @@ impl Compressible {
             })
         });
         let temperature =
-            continued("T".into(), &self.gas.temperature(&state), &|wall, _| Some(wall.temperature.clone()));
+            continued("T".into(), &self.gas.temperature(&state), &|wall, _| Some(above_zero(&wall.temperature)));
         let scalar = |(number, value): (usize, &Expr)| {
             continued(format!("scalar {number}"), value, &|wall, _| wall.scalars.get(number).cloned())
         };
@@ -71,5 +71,13 @@ impl Compressible {
             let gain = select(beyond.gt(0.0), 2.0 * &beyond / mul_add(&a, &beyond, b), 0.0);
             mul_add(gain, c - a * &value, &value)
         })
+    }
+}
+
+/// A wall's temperature has no value once it falls to zero, which stops the run.
+fn above_zero(temperature: &Condition) -> Condition {
+    match temperature.robin_terms() {
+        Some([a, b, c]) if b.as_constant() == Some(0.0) => Condition::value(select((&c / &a).gt(0.0), c / a, f64::NAN)),
+        _ => temperature.clone(),
     }
 }

@@ -47,10 +47,24 @@ impl Reader<'_> {
 
     /// Checks that `value`, which `entry` gives to a field, is one that the field can have wherever it `applies`.
     pub fn check(&mut self, entry: &Entry, value: &Expr, applies: &dyn Fn(Expr) -> Expr) -> Read<()> {
-        let (holds, what) = match THERMAL.contains(&&entry.key[..]) {
-            true => (value.gt(0.0) & is_finite(value), "above zero and finite"),
-            false => (is_finite(value), "finite"),
-        };
+        match THERMAL.contains(&&entry.key[..]) {
+            true => self.must_be(entry, "above zero and finite", value.gt(0.0) & is_finite(value), applies),
+            false => self.check_finite(entry, value, applies),
+        }
+    }
+
+    pub fn check_finite(&mut self, entry: &Entry, value: &Expr, applies: &dyn Fn(Expr) -> Expr) -> Read<()> {
+        self.must_be(entry, "finite", is_finite(value), applies)
+    }
+
+    /// The value of `entry`, which must be finite wherever it `applies`. One that is left out is 0.
+    pub fn finite(&mut self, entry: Option<&Entry>, applies: &dyn Fn(Expr) -> Expr, scope: &Scope) -> Read<Expr> {
+        let Some(entry) = entry else { return Ok(0.0.into()) };
+        let value = entry.meaning(scope)?.expr;
+        self.check_finite(entry, &value, applies).map(|()| value)
+    }
+
+    fn must_be(&mut self, entry: &Entry, what: &str, holds: Expr, applies: &dyn Fn(Expr) -> Expr) -> Read<()> {
         let holds = if holds.as_constant().is_some() { holds } else { applies(holds) };
         self.require(holds, entry, format!("`{}` must be {what}", entry.key))
     }

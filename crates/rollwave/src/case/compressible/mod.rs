@@ -16,21 +16,30 @@ use super::document::Entry;
 use super::model::{MAX_FIELDS, Model, Tables};
 use super::read::{Read, at_most, entries_of, keys_of};
 use crate::compressible::{Compressible, Gas, Scalar};
-use crate::expr::{Expr, is_finite};
+use crate::expr::Expr;
 use crate::grid::Axis;
 
 /// Reads the flow, and gives `scope` the names of its fields and the derived values.
 pub(super) fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Model> {
     let [gamma, gas_constant, viscosity, prandtl, acceleration, scalars] =
         table.keys(["gamma", "gas_constant", "dynamic_viscosity", "prandtl", "acceleration", "scalars"])?;
-    let scalars = entries_of(scalars)?;
+    let scalars = entries_of(scalars).map_err(|error| error.with_help("as in `{ dye = { diffusivity = 0.01 } }`"))?;
     at_most(MAX_FIELDS, "scalars", scalars)?;
     let names = Names::new(tables, scalars, gas_constant.is_some())?;
 
     // Formulas may use these three too.
     let mut property = |name: &str, entry: Option<&Entry>, default: Option<f64>| {
         let value = entry.map(|entry| entry.positive(scope)).transpose()?.or(default);
-        value.filter(|_| names.is_free(name)).inspect(|&value| scope.define(name, value.into()));
+        match (value, names.span_of(name)) {
+            (Some(value), None) => scope.define(name, value.into()),
+            (Some(value), Some(span)) if scope.get(name).is_some_and(|own| own.expr != value.into()) => {
+                let error = span.error(format!("this `{name}` differs from that of the gas, which is {value}"));
+                return Err(
+                    error.with_help(format!("write `{name} = \"{name}\"` in [compressible], or rename this one"))
+                );
+            }
+            _ => {}
+        }
         Read::Ok(value.unwrap_or(1.0))
     };
     let gas = Gas {
@@ -53,13 +62,14 @@ pub(super) fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Mo
         let [diffusivity, source] = entry.keys(["diffusivity", "source"])?;
         Ok(Scalar {
             diffusivity: coefficient(diffusivity, &mut reader, scope)?,
-            source: formula(source, scope)?,
+            source: reader.finite(source, &|holds| holds, scope)?,
             ..plain(entry)
         })
     });
     let flow = flow.scalars(carried.collect::<Read<Vec<_>>>()?);
     let flow = flow.viscosity(coefficient(viscosity, &mut reader, scope)?, prandtl);
-    let flow = sides::read(tables, flow.acceleration(vector(acceleration, tables, scope)?), &mut reader, scope)?;
+    let flow = flow.acceleration(vector(acceleration, tables, &mut reader, scope)?);
+    let flow = sides::read(tables, flow, &mut reader, scope)?;
 
     names.define(&flow, &flow.observed(), scope)?;
     names.define_rates(&flow, scope);
@@ -79,23 +89,19 @@ pub(super) fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Mo
     })
 }
 
-/// One that is left out is 0.
-fn formula(entry: Option<&Entry>, scope: &Scope) -> Read<Expr> {
-    entry.map_or(Ok(0.0.into()), |entry| Ok(entry.meaning(scope)?.expr))
-}
-
 fn coefficient(entry: Option<&Entry>, reader: &mut Reader, scope: &Scope) -> Read<Expr> {
-    let value = formula(entry, scope)?;
+    let value = reader.finite(entry, &|holds| holds, scope)?;
     if let Some(entry) = entry {
-        reader.require(value.ge(0.0) & is_finite(&value), entry, format!("`{}` must be zero or more", entry.key))?;
+        reader.require(value.ge(0.0), entry, format!("`{}` must be zero or more", entry.key))?;
     }
     Ok(value)
 }
 
-fn vector(table: Option<&Entry>, tables: &Tables, scope: &Scope) -> Read<Vec<Expr>> {
+fn vector(table: Option<&Entry>, tables: &Tables, reader: &mut Reader, scope: &Scope) -> Read<Vec<Expr>> {
+    entries_of(table).map_err(|error| error.with_help("as in `{ y = -9.81 }`"))?;
     let (components, dimensions) = (keys_of(table, Axis::ALL.map(Axis::name))?, tables.grid.dimensions());
     match components[dimensions..].iter().flatten().next() {
         Some(extra) => Err(extra.key_span.error(format!("there is no `{}` on a grid in {dimensions}D", extra.key))),
-        None => components.into_iter().map(|component| formula(component, scope)).collect(),
+        None => components.into_iter().map(|component| reader.finite(component, &|holds| holds, scope)).collect(),
     }
 }

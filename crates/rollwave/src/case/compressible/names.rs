@@ -3,6 +3,7 @@
 use itertools::iproduct;
 use rollwave_formula::Scope;
 
+use super::given::THERMAL;
 use crate::case::document::Entry;
 use crate::case::error::Span;
 use crate::case::model::Tables;
@@ -27,7 +28,7 @@ impl<'a> Names<'a> {
     pub fn new(tables: &'a Tables, scalars: &'a [Entry], has_temperature: bool) -> Read<Names<'a>> {
         let names = Names { tables, scalars, has_temperature };
         check_names(names.users())?;
-        let is_taken = |name: &str| ["rho", "p", "T"].iter().chain(names.velocity()).any(|taken| *taken == name);
+        let is_taken = |name: &str| THERMAL.iter().chain(names.velocity()).any(|taken| *taken == name);
         let clash =
             names.users().find(|entry| is_taken(&entry.key)).or(scalars.iter().find(|entry| entry.key == "type"));
         match clash {

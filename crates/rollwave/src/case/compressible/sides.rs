@@ -2,7 +2,6 @@
 
 use rollwave_formula::Scope;
 
-use super::formula;
 use super::given::{Reader, check_complete};
 use crate::boundary::Condition;
 use crate::case::condition;
@@ -66,7 +65,9 @@ fn kind_of(patch: &Entry) -> Read<(&Entry, Kind)> {
         let error = word.span.error("a side has no type `periodic`");
         return Err(error.with_help("list the axis in grid.periodic, and give its sides no condition"));
     }
-    Ok((word, word.choice(&KINDS)?))
+    let is_no_slip = word.text()?.to_ascii_lowercase().starts_with("no");
+    let kind = word.choice(&KINDS);
+    Ok((word, kind.map_err(|error| if is_no_slip { error.with_help("no slip is `wall`") } else { error })?))
 }
 
 /// Checks that the keys of `patch` suit its type.
@@ -77,6 +78,7 @@ fn check(patch: &Entry, flow: &Compressible, reader: &Reader) -> Read<()> {
         patch.children().iter().filter(|entry| names.fields().any(|name| name == entry.key))
     {
         let is_scalar = names.scalars().any(|name| name == key);
+        let is_undiffused = |scalar: &Entry| scalar.key == *key && scalar.get("diffusivity").is_none();
         let suits = match kind {
             Kind::Inflow | Kind::Fixed => true,
             Kind::Wall => key != "rho" && key != "p",
@@ -89,7 +91,13 @@ fn check(patch: &Entry, flow: &Compressible, reader: &Reader) -> Read<()> {
         } else if matches!(kind, Kind::Wall | Kind::Slip) && !is_scalar && !flow.is_viscous() {
             let error = key_span.error(format!("a flow with no viscosity does not feel a wall's `{key}`"));
             return Err(error.with_help("leave it out, or give `dynamic_viscosity` in [compressible]"));
+        } else if matches!(kind, Kind::Wall | Kind::Slip) && names.scalars.iter().any(is_undiffused) {
+            return Err(key_span.error(format!("`{key}` has no `diffusivity`, so it does not feel a wall")));
         }
+    }
+    if kind == Kind::Inflow && names.velocity().iter().all(|name| patch.get(name).is_none()) {
+        let error = patch.span.error("an inflow needs a velocity");
+        return Err(error.with_help("for a reservoir at a pressure and a temperature, use the type `fixed`"));
     }
     Ok(())
 }
@@ -113,16 +121,19 @@ fn boundary(
         Kind::Fixed if names.fields().all(|name| patch.get(name).is_none()) => Boundary::Fixed(at_start),
         Kind::Fixed => Boundary::Fixed(check_complete(patch, "a fixed state").and_then(|()| state())?),
         Kind::Wall | Kind::Slip => {
-            let condition =
-                |name: &str| patch.get(name).map_or(Ok(Condition::even()), |entry| condition::read(entry, scope));
+            let mut condition = |name: &str| {
+                let Some(entry) = patch.get(name) else { return Ok(Condition::even()) };
+                let condition = condition::read(entry, scope)?;
+                match condition.robin_terms() {
+                    Some([a, b, c]) if b.as_constant() == Some(0.0) => reader.check(entry, &(c / a), applies)?,
+                    Some([a, b, c]) => reader.check_finite(entry, &(a + b + c), applies)?,
+                    None => {}
+                }
+                Read::Ok(condition)
+            };
             let (temperature, scalars) = (condition("T")?, names.scalars().map(condition).collect::<Read<_>>()?);
-            if let Some((entry, [a, b, c])) = patch.get("T").zip(temperature.robin_terms())
-                && b.as_constant() == Some(0.0)
-            {
-                reader.check(entry, &(c / a), applies)?;
-            }
-            let velocity =
-                names.velocity().iter().map(|name| formula(patch.get(name), scope)).collect::<Read<Vec<_>>>()?;
+            let component = |name: &&str| reader.finite(patch.get(name), applies, scope);
+            let velocity = names.velocity().iter().map(component).collect::<Read<Vec<_>>>()?;
             Wall { temperature, scalars, ..if kind == Kind::Wall { Wall::sliding(velocity) } else { Wall::slip() } }
                 .into()
         }

@@ -60,6 +60,8 @@ fn a_boundary_that_contradicts_itself_is_refused() {
     assert_refused("boundary.x_max=periodic", &["grid.periodic"]);
     assert_refused("boundary.x_max=outlet", &["outflow"]);
     assert_refused("boundary.others=[{ where = 'x < 1', type = 'slip' }]", &["the rest of `y_min`"]);
+    assert_refused("boundary.x_min={ type = 'inflow', p = 2e5, T = 300 }", &["needs a velocity", "`fixed`"]);
+    assert_refused("boundary.y_min=noslip", &["no slip is `wall`"]);
     assert_refused("grid.periodic=[x]", &["x_min", "periodic"]);
 }
 
@@ -67,11 +69,29 @@ fn a_boundary_that_contradicts_itself_is_refused() {
 fn other_mistakes_are_named() {
     assert_refused("compressible.gamma=1", &["gamma", "above 1"]);
     assert_refused("compressible.viscosity=1", &["dynamic_viscosity"]);
+    assert_refused("compressible.acceleration=[0, -9.8]", &["{ y = -9.81 }"]);
     assert_refused("initial.w=1", &["no `w`"]);
     assert_refused("compressible.scalars={ p = {} }", &["`p` has a meaning"]);
     assert_refused("numerics.convection=upwind", &["muscl"]);
     assert_refused("time.cfl=0", &["cfl"]);
     assert_refused("equations.f=0", &["[equations]", "[compressible]"]);
+    let desk = Desk::with(format!("constants.gamma = '5 / 3'\n{CHANNEL}"));
+    desk.call("check case.toml", &[]).expect(2, &["differs from that of the gas, which is 1.4"]);
+    desk.call("check case.toml", &["compressible.gamma=gamma"]).expect(0, &["valid"]);
+}
+
+#[test]
+fn data_with_no_value_is_refused_or_stops_the_run() {
+    assert_refused("boundary.others={ type = 'wall', u = 'log(x - 0.5)' }", &["`u` must be finite", "x = 0.05"]);
+    assert_refused(
+        "boundary.others={ type = 'wall', T = { normal_gradient = 'log(-1 - t)' } }",
+        &["`T` must be finite"],
+    );
+    assert_refused("compressible.acceleration.x=log(x - 0.5)", &["`x` must be finite"]);
+    for later in ["T = '300 + sqrt(1e-4 - t)'", "T = '300 - 3e6 * t'", "u = 'sqrt(1e-4 - t)'"] {
+        let wall = format!("boundary.others={{ type = 'wall', {later} }}");
+        Desk::with(CHANNEL).call("run case.toml", &[&wall]).expect(3, &["NaN", "step 2"]);
+    }
 }
 
 #[test]

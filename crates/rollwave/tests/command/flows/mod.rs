@@ -3,6 +3,7 @@
 mod bad_input;
 mod conservation;
 mod exact;
+mod gravity;
 mod shocks;
 mod sides;
 mod smooth;

@@ -97,6 +97,19 @@ fn every_scheme_stays_positive_in_the_worst_cases() {
 }
 
 #[test]
+fn every_scheme_carries_a_jump_in_a_scalar_with_little_overshoot() {
+    let case = r#"
+        grid = { cells = [101], x = [0, 1], periodic = ["x"] }
+        compressible = { scalars = { dye = {} } }
+        initial = { rho = 1, u = 1, p = 1, dye = "0.3 < x < 0.6" }
+        time = { end = 1 }
+        monitor = { swing = "maximum(abs(dye - 0.5))" }
+    "#;
+    let swings = SHOCK_SCHEMES.map(|scheme| largest(run(case, &[scheme]).column("swing")));
+    assert!(swings.iter().all(|&swing| swing < 0.51), "{swings:?}");
+}
+
+#[test]
 fn the_units_make_no_difference_in_f32() {
     let (left, right, end) = TORO[0];
     let [.., expected] = tube(TORO[0], 201, 0, &[]);
