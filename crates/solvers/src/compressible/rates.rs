@@ -65,8 +65,8 @@ impl Compressible {
     }
 
     fn convective_flux(&self, axis: Axis) -> Conserved {
-        let (state, (Scheme::Upwind(upwind) | Scheme::Central(upwind) | Scheme::Hybrid(upwind))) =
-            (self.state(), self.scheme);
+        let (Scheme::Upwind(upwind) | Scheme::Central(upwind) | Scheme::Hybrid(upwind)) = self.scheme;
+        let state = self.state();
         let fluxes = [&upwind.flux(self.gas, &state, axis), &central::flux(self.gas, &state, axis, self.order)];
         let is_upwind = rarely(self.is_upwind(axis));
         Conserved::zip(fluxes, |[upwind, central]| select(&is_upwind, upwind, central))
