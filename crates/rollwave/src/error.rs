@@ -30,9 +30,7 @@ impl Error {
     pub fn exit_status(&self) -> u8 {
         match self {
             Error::Initial(_) => 3,
-            Error::Simulation(
-                solvers::Error::NotFinite { .. } | solvers::Error::TimeStep { .. } | solvers::Error::Collapse { .. },
-            ) => 3,
+            Error::Simulation(error) if error.is_breakdown() => 3,
             Error::Simulation(solvers::Error::Stencil(stencil::Error::Backend(_))) => 1,
             Error::Output(error) if !error.is_bad_input() => 1,
             _ => 2,

@@ -82,6 +82,13 @@ pub enum Error {
     },
 }
 
+impl Error {
+    /// Whether the solution blew up or stalled, as against a mistake in setting it up.
+    pub fn is_breakdown(&self) -> bool {
+        matches!(self, Error::NotFinite { .. } | Error::TimeStep { .. } | Error::Collapse { .. })
+    }
+}
+
 fn collapse(dt: f64) -> String {
     match dt.is_nan() {
         true => "the time step has no value, because the state is not a physical one".into(),

@@ -78,7 +78,6 @@ impl<'a> Covered<'a> {
                 }
             }
         }
-        let error = self.entry.span.error(format!("`{name}` has no condition on the rest of `{}`", self.side));
-        Err(error.with_help("end the list with a patch that has no `where`"))
+        Err(self.falls_short(format!("`{name}` has no condition on the rest of `{}`", self.side)))
     }
 }

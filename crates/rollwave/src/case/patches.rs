@@ -1,6 +1,7 @@
 //! `[boundary]`: which entry speaks for which part of which side.
 
 use super::document::Entry;
+use super::error::CaseError;
 use super::model::Tables;
 use super::read::{Read, at_most, entries_of};
 use crate::grid::{Grid, Side};
@@ -46,6 +47,13 @@ impl<'a> Sides<'a> {
             sides.push(Covered { side, entry, patches: own.iter().flat_map(|(_, patches)| *patches).collect() });
         }
         Ok(Sides { sides, patches: listed.into_iter().flat_map(|(_, patches)| patches).collect() })
+    }
+}
+
+impl Covered<'_> {
+    /// The error for patches that leave a part of the side with no condition.
+    pub fn falls_short(&self, message: String) -> CaseError {
+        self.entry.span.error(message).with_help("end the list with a patch that has no `where`")
     }
 }
 

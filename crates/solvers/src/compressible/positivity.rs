@@ -16,8 +16,7 @@ const FLOOR: f64 = 0.1;
 
 /// Rusanov's, between the two cells beside each face.
 pub(super) fn safe_flux(gas: Gas, state: &Primitive, axis: Axis) -> Conserved {
-    let (states, sound) = ([-1, 1].map(|away| state.shifted(axis, away)), gas.sound_speed(state));
-    Jump { gas, axis, states, sound: [sound.below(axis), sound.above(axis)] }.flux(Riemann::Rusanov)
+    Jump::new(gas, axis, state, [state; 2]).flux(Riemann::Rusanov)
 }
 
 /// `flux`, limited. `reach` is the step over a cell's width, divided by the weight of a face across `axis` in that mean.

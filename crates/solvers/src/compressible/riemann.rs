@@ -20,13 +20,20 @@ pub enum Riemann {
 
 /// The states on the two sides of a face across `axis`, and the speed of sound on each.
 pub(super) struct Jump {
-    pub gas: Gas,
-    pub axis: Axis,
-    pub states: [Primitive; 2],
-    pub sound: [Expr; 2],
+    gas: Gas,
+    axis: Axis,
+    states: [Primitive; 2],
+    sound: [Expr; 2],
 }
 
 impl Jump {
+    /// Between two cells, each of which has these states on its `lower` and its `upper` face.
+    pub fn new(gas: Gas, axis: Axis, centre: &Primitive, [lower, upper]: [&Primitive; 2]) -> Jump {
+        // The centres' speeds of sound are at hand, and are real even where an interpolated pressure is negative.
+        let (sound, states) = (gas.sound_speed(centre), [upper.shifted(axis, -1), lower.shifted(axis, 1)]);
+        Jump { gas, axis, states, sound: [sound.below(axis), sound.above(axis)] }
+    }
+
     pub fn flux(&self, solver: Riemann) -> Conserved {
         match solver {
             Riemann::Hllc => self.hllc(),

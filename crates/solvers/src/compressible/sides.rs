@@ -69,8 +69,7 @@ impl Compressible {
     pub(super) fn close(&self, side: Side, mut equations: Equations) -> Equations {
         let mut conditions: Vec<Option<Condition>> = vec![None; self.fields().len()];
         for (number, Patch { place, boundary, .. }) in self.patches(side).rev() {
-            let beyond;
-            (equations, beyond) = self.beyond(side, number, boundary, equations);
+            let beyond = self.beyond(side, number, boundary, &mut equations);
             for ((part, field), condition) in self.fields().into_iter().zip(&mut conditions) {
                 let own = match beyond.clone() {
                     Some(beyond) => Condition::rule(move |ghost| {
@@ -111,19 +110,12 @@ impl Compressible {
     }
 
     /// What lies beyond patch `number`, unless that is a plain mirror image.
-    fn beyond(
-        &self,
-        side: Side,
-        number: usize,
-        boundary: &Boundary,
-        mut equations: Equations,
-    ) -> (Equations, Option<Beyond>) {
+    fn beyond(&self, side: Side, number: usize, boundary: &Boundary, equations: &mut Equations) -> Option<Beyond> {
         let (gas, inside) = (self.gas, self.state().map(|part| self.on_side(part, side)));
         let mut names = (0..).map(|part| format!("datum {part} of patch {number}"));
-        let mut datum =
-            |value: &Expr| self.datum(&names.next().unwrap_or_default(), value, side, false, &mut equations);
+        let mut datum = |value: &Expr| self.datum(&names.next().unwrap_or_default(), value, side, false, equations);
         let state = match boundary {
-            Boundary::Wall(_) => return (equations, self.is_stratified(side.axis()).then(|| self.settled_image(side))),
+            Boundary::Wall(_) => return self.is_stratified(side.axis()).then(|| self.settled_image(side)),
             Boundary::Fixed(given) => self.completed(given).map(datum),
             Boundary::Inflow(given) => inflow(gas, side, &inside, &self.completed(given).map(datum)),
             Boundary::InflowAtTemperature(given) => {
@@ -137,14 +129,14 @@ impl Compressible {
                 let gap = pressure.as_ref().map_or_else(|| self.at_start(side).pressure, &mut datum) - &inside.pressure;
                 let lasting = self.grid.side_field(format!("(lasting gap {number} on {side})"), side);
                 let (sound, length) = (gas.sound_speed(&inside), self.grid.line(side.axis()).length());
-                equations = equations.evolve(&lasting, &sound / length * (&gap - &lasting));
-                equations = equations.boundary_elsewhere(&lasting, Condition::even());
+                let evolving = equations.clone().evolve(&lasting, &sound / length * (&gap - &lasting));
+                *equations = evolving.boundary_elsewhere(&lasting, Condition::even());
                 let subsonic = max(1.0 - (&inside.velocity[side.axis()] / sound).square(), 0.0);
                 let slope = RELAXATION / length * subsonic * minmod(gap, lasting);
-                return (equations, Some(self.with_incoming_wave(side, inside, slope)));
+                return Some(self.with_incoming_wave(side, inside, slope));
             }
         };
-        (equations, Some(Arc::new(move |_| gas.conserved(&state))))
+        Some(Arc::new(move |_| gas.conserved(&state)))
     }
 
     /// The mirror image of a gas that a force presses against a wall, or away from it.

@@ -41,10 +41,7 @@ pub struct Upwind {
 
 impl Upwind {
     pub(super) fn flux(self, gas: Gas, state: &Primitive, axis: Axis) -> Conserved {
-        // The centres' speeds of sound are at hand, and are real even where an interpolated pressure is negative.
-        let (sound, [lower, upper]) = (gas.sound_speed(state), self.faces(gas, state, axis));
-        let states = [upper.shifted(axis, -1), lower.shifted(axis, 1)];
-        let on_face = Jump { gas, axis, states, sound: [sound.below(axis), sound.above(axis)] }.flux(self.riemann);
+        let on_face = Jump::new(gas, axis, state, self.faces(gas, state, axis).each_ref()).flux(self.riemann);
         if self.interpolation == Interpolation::Muscl {
             return on_face;
         }

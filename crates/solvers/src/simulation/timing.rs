@@ -8,7 +8,7 @@ use rollwave_stencil::{Strategy, Tiling};
 
 use super::Simulation;
 use super::stepping::Stepping;
-use crate::{Error, Result, Stop, refuse};
+use crate::{Result, Stop, refuse};
 
 /// How many legs are timed, and how many of the first also find a leg's length.
 const TIMINGS: usize = 11;
@@ -88,7 +88,7 @@ impl<T: Real> Simulation<T> {
         match outcome {
             Ok(Stop::Reached) => {}
             Ok(_) if taken > 0 || before > 0 => restart(self)?,
-            Err(Error::NotFinite { .. } | Error::TimeStep { .. } | Error::Collapse { .. }) if before > 0 => {
+            Err(error) if error.is_breakdown() && before > 0 => {
                 restart(self)?;
                 return self.try_steps(steps, dt, restart);
             }

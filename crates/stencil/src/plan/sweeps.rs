@@ -25,8 +25,8 @@ pub(super) fn cut(
     storage: &mut Storage,
 ) -> Result<Option<Vec<Operation>>> {
     let model = update.stores()[0].clone();
-    let is_free =
-        |field: &&Field| field.axes() == model.target.axes() && !graph.fields(update.values()).contains(field);
+    let read = graph.fields(update.values()).collect_vec();
+    let is_free = |field: &&Field| field.axes() == model.target.axes() && !read.contains(field);
     let free = update.stores().iter().map(|store| &store.target.field).filter(is_free).cloned().collect_vec();
 
     let (mut operations, mut rest) = (Vec::new(), update.clone());

@@ -19,7 +19,10 @@ pub(super) fn extract(routine: &mut Routine, storage: &mut Storage) -> Result<Ve
     let mut extents: BTreeMap<Id, Region> = BTreeMap::new();
     for (value, region) in routine.operations.iter().flat_map(Operation::values_over) {
         let chosen = worth_tabulating(graph, value);
-        let demand = Demand::of(graph, Some(value).filter(|_| !chosen.is_empty()))?;
+        if chosen.is_empty() {
+            continue;
+        }
+        let demand = Demand::of(graph, [value])?;
         for id in chosen {
             let needed = region.grown(&demand.extent(id)).projected(graph[id].axes);
             extents.entry(id).and_modify(|hull| *hull = hull.hull(&needed)).or_insert(needed);

@@ -57,7 +57,7 @@ pub(super) fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Mo
     let mut reader = Reader { names: &names, gas, requirements: Vec::new() };
     let (state, initial) = initial::read(tables, &flow, &mut reader, scope)?;
 
-    names.define(&flow, &flow.observed(), scope)?;
+    names.define(&flow, scope)?;
     let carried = scalars.iter().map(|entry| {
         let [diffusivity, source] = entry.keys(["diffusivity", "source"])?;
         Ok(Scalar {
@@ -71,7 +71,7 @@ pub(super) fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Mo
     let flow = flow.acceleration(vector(acceleration, tables, &mut reader, scope)?);
     let flow = sides::read(tables, flow, &mut reader, scope)?;
 
-    names.define(&flow, &flow.observed(), scope)?;
+    names.define(&flow, scope)?;
     names.define_rates(&flow, scope);
     let swamped = "the pressure must be large enough not to be lost in the rounding of the kinetic energy";
     reader.require(flow.state().pressure.gt(0.0), initial, swamped.into())?;

@@ -72,8 +72,8 @@ impl<'a> Names<'a> {
     }
 
     /// Gives `scope` the fields, the predefined names and the derived ones.
-    pub fn define(&self, flow: &Compressible, observed: &Observed, scope: &mut Scope) -> Read<()> {
-        let state = flow.state();
+    pub fn define(&self, flow: &Compressible, scope: &mut Scope) -> Read<()> {
+        let (state, observed) = (flow.state(), &flow.observed());
         for (name, value) in self.fields().zip(self.in_order(state.density.clone(), state.pressure.clone(), observed)) {
             scope.define(name, value.into());
         }

@@ -35,10 +35,9 @@ const KINDS: [(&str, Kind); 6] = [
 /// `flow`, with its sides.
 pub(super) fn read(tables: &Tables, mut flow: Compressible, reader: &mut Reader, scope: &Scope) -> Read<Compressible> {
     let sides = Sides::read(tables, "\"wall\"", |patch| check(patch, &flow, reader))?;
-    for Covered { side, entry, patches } in sides.sides {
+    for covered @ &Covered { side, ref patches, .. } in &sides.sides {
         let Some(last) = patches.iter().position(|patch| patch.get("where").is_none()) else {
-            let error = entry.span.error(format!("the rest of `{side}` has no boundary condition"));
-            return Err(error.with_help("end the list with a patch that has no `where`"));
+            return Err(covered.falls_short(format!("the rest of `{side}` has no boundary condition")));
         };
         let mut is_left = Expr::from(true);
         for patch in &patches[..=last] {
