@@ -64,7 +64,8 @@ fn kind_of(patch: &Entry) -> Read<(&Entry, Kind)> {
         let error = word.span.error("a side has no type `periodic`");
         return Err(error.with_help("list the axis in grid.periodic, and give its sides no condition"));
     }
-    let is_no_slip = word.text()?.to_ascii_lowercase().starts_with("no");
+    let written = word.text()?.to_ascii_lowercase();
+    let is_no_slip = written.starts_with("no") && written.ends_with("slip");
     let kind = word.choice(&KINDS);
     Ok((word, kind.map_err(|error| if is_no_slip { error.with_help("no slip is `wall`") } else { error })?))
 }

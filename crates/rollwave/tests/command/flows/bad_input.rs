@@ -61,6 +61,7 @@ fn a_boundary_that_contradicts_itself_is_refused() {
     assert_refused("boundary.x_max=outlet", &["outflow"]);
     assert_refused("boundary.others=[{ where = 'x < 1', type = 'slip' }]", &["the rest of `y_min`"]);
     assert_refused("boundary.x_min={ type = 'inflow', p = 2e5, T = 300 }", &["needs a velocity", "`fixed`"]);
+    assert_refused("boundary.x_max=nonreflecting", &["`outflow`"]);
     assert_refused("boundary.y_min=noslip", &["no slip is `wall`"]);
     assert_refused("grid.periodic=[x]", &["x_min", "periodic"]);
 }
