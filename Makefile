@@ -1,6 +1,6 @@
 # Each target installs the system packages that it lacks. Plain cargo works after any of them.
 
-CASE ?= gray-scott
+CASE ?= vortex-street
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 READERS := $(TARGET)/venv-readers

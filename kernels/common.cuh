@@ -67,6 +67,12 @@ struct Launch {
   }
 };
 
+// The point of a thread, in a tile that has a thread for each.
+INLINE Index within(Index tile) {
+  const int thread = threadIdx.x;
+  return {thread % tile.x, thread / tile.x % tile.y, thread / (tile.x * tile.y)};
+}
+
 // The way from a point to an element of a buffer. A stride is 0 where the way does not move with the point.
 template <int BUFFER, class T, i64 ORIGIN, i64 STRIDE_X, i64 STRIDE_Y, i64 STRIDE_Z, bool READ_ONLY>
 struct Field {

@@ -7,10 +7,7 @@
 // Ghost fills run here too. Their region is one point thick, and each thread sets every layer on both sides.
 
 extern "C" __global__ void __launch_bounds__(THREADS) run(const __grid_constant__ Arguments arguments) {
-  constexpr Index tile = TILE;
-  const int thread = threadIdx.x;
-  const Index within = {thread % tile.x, thread / tile.x % tile.y, thread / (tile.x * tile.y)};
-  GlobalPoint<Arguments> point = {arguments, arguments.tile_corner(tile) + within};
+  GlobalPoint<Arguments> point = {arguments, arguments.tile_corner(TILE) + within(TILE)};
   if (!is_due(arguments) || !arguments.region.contains(point.at)) return;
 
   stage(Number<0>(), uniforms(arguments), point);

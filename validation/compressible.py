@@ -1,16 +1,12 @@
 """Runs the compressible cases of docs/validation.md, prints the rows of its tables, and draws its plots."""
 
-import argparse
-from collections.abc import Callable
-from pathlib import Path
-
 import numpy as np
 from matplotlib.figure import Figure
 
+import spectral
 from riemann import State, solution, star_pressure
-from runs import Rollwave, column, row
+from runs import Rollwave, main, row
 
-HERE = Path(__file__).parent
 TORO = [
     (State(1, 0, 1), State(0.125, 0, 0.1), 0.25),
     (State(1, -2, 0.4), State(1, 2, 0.4), 0.15),
@@ -22,7 +18,6 @@ VORTEX_SCHEMES = {
     **{name: f"{{ convection = '{name}' }}" for name in ("weno5", "teno5", "muscl")},
     **{f"central {order}": f"{{ convection = 'central', order = {order} }}" for order in (2, 4, 6, 8)},
 }
-SPECTRAL_PEAK = 0.0128575
 
 
 def toro(rollwave: Rollwave, figure: Figure, cells: int = 400) -> None:
@@ -66,18 +61,7 @@ def couette(rollwave: Rollwave, figure: Figure, cells: int = 48) -> None:
 
 
 def taylor_green(rollwave: Rollwave, figure: Figure, cells: int = 256) -> None:
-    results = rollwave.run("taylor-green", f"grid.cells={[cells] * 3}", "output={ fields = [], monitor_every = 0.1 }")
-    t, energy = results.column("time"), results.column("kinetic_energy")
-    loss = -np.gradient(energy, t)
-    times, *spectral = (column(HERE / "taylor_green_spectral.csv", n) for n in ("t", "kinetic_energy", "dissipation"))
-    gap = abs(np.interp(times, t, energy) - spectral[0]).max() / energy[0]
-    row(cells, f"{gap:.2%}", f"{loss.max():.5f}", f"{t[loss.argmax()]:.1f}", f"{loss.max() / SPECTRAL_PEAK - 1:+.1%}")
-    figure.set_size_inches(9, 3.5)
-    for plot, name, ours, theirs in zip(figure.subplots(1, 2), ("E", "-dE/dt"), (energy, loss), spectral, strict=True):
-        plot.plot(times, theirs, "k.", label="Spectral, 512³")
-        plot.plot(t, ours, label=f"Rollwave, {cells}³")
-        plot.set(xlabel="t", ylabel=name)
-    plot.legend()
+    spectral.compare(rollwave, figure, "taylor-green", cells)
 
 
 def gallery(rollwave: Rollwave, figure: Figure) -> None:
@@ -100,24 +84,5 @@ def gallery(rollwave: Rollwave, figure: Figure) -> None:
             plot.set_aspect("equal")
 
 
-def main() -> None:
-    every: list[Callable[..., None]] = [toro, vortex, couette, gallery, taylor_green]
-    checks = {check.__name__.replace("_", "-"): check for check in every}
-    parser = argparse.ArgumentParser(description=__doc__)
-    option = parser.add_argument
-    option("check", choices=checks)
-    option("--cells", type=int, help="along each side of the finest grid; not for the gallery")
-    option("--rollwave", default="target/release/rollwave", help="the command (default: %(default)s)")
-    option("--out", type=Path, default="out/validation", help="for the results (default: %(default)s)")
-    option("--plots", type=Path, default="docs/validation", help="for the plots (default: %(default)s)")
-    args = parser.parse_args()
-    if args.cells and args.check == "gallery":
-        parser.error("the gallery takes no --cells")
-
-    figure = Figure(figsize=(7, 3.5), layout="constrained")
-    checks[args.check](Rollwave(args.rollwave, args.out), figure, *filter(None, [args.cells]))
-    figure.savefig(args.plots / f"{args.check}.png", dpi=90)
-
-
 if __name__ == "__main__":
-    main()
+    main(__doc__, toro, vortex, couette, gallery, taylor_green)

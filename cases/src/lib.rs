@@ -7,7 +7,7 @@ macro_rules! cases {
 }
 
 /// Each case's name and text.
-pub const ALL: [(&str, &str); 17] = cases![
+pub const ALL: [(&str, &str); 27] = cases![
     "heat-2d",
     "heat-3d",
     "rotating-shape",
@@ -24,7 +24,17 @@ pub const ALL: [(&str, &str); 17] = cases![
     "rayleigh-taylor",
     "sedov",
     "couette",
-    "taylor-green"
+    "taylor-green",
+    "wedge",
+    "cavity",
+    "heated-cavity",
+    "cylinder",
+    "vortex-street",
+    "backward-step",
+    "rayleigh-benard",
+    "taylor-green-incompressible",
+    "channel",
+    "sphere"
 ];
 
 /// The text of the case called `name`.

@@ -21,5 +21,9 @@ pub const ROLLING: &str = concat!(
 );
 /// Sums and extremes.
 pub const REDUCE: &str = include_str!("../reduce.cu");
+/// Sums along one axis.
+pub const SUMS: &str = include_str!("../sums.cu");
+/// The Poisson solver's work between cuFFT's transforms.
+pub const POISSON: &str = concat!(include_str!("../hasty.cuh"), "\n", include_str!("../poisson.cu"));
 /// Updates of scalars.
 pub const SCALARS: &str = include_str!("../scalars.cu");

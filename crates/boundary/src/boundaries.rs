@@ -84,6 +84,26 @@ impl Boundaries {
         value.and_then(|value| Ok(value.check().map(|()| value)?)).map_err(|problem| problem.on(field, side))
     }
 
+    /// For a field at cell centres that continues beyond `side` as a straight line: the factor and the term that make
+    /// its first ghost from the cell beside the side. The factor must be one number.
+    pub fn reflection(&self, field: &Field, side: Side) -> Result<(f64, Expr), BoundaryError> {
+        let ghost = Ghost { field, grid: grid_of(field, side)?, side, beyond: 1, degree: 1 };
+        let terms = self.get(field, side).ok_or(Problem::Missing).map(Condition::robin_terms);
+        let reflection = terms.and_then(|terms| {
+            let [a, b, c] = terms.ok_or(Problem::Inseparable)?;
+            let (a, b) = a.as_constant().zip(b.as_constant()).ok_or(Problem::Inseparable)?;
+            let [outer, inner] = [1.0, -1.0].map(|sign| 0.5 * (a + sign * b / ghost.distance()));
+            if outer == 0.0 { Err(Problem::Singular) } else { Ok((-inner / outer, ghost.on_side(c) / outer)) }
+        });
+        reflection.map_err(|problem| problem.on(field, side))
+    }
+
+    /// Continues `field` beyond every side as a straight line.
+    pub fn straighten(&mut self, field: &Field) {
+        let own = self.conditions.iter_mut().filter(|((owner, _), _)| owner == field);
+        own.for_each(|(_, condition)| *condition = condition.clone().degree(1));
+    }
+
     /// Makes the conditions read their data from new fields, and returns each of those with its formula. The data then
     /// changes only when a program sets them.
     pub fn hold_data(&mut self) -> Vec<(Field, Expr)> {

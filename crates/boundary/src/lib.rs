@@ -69,6 +69,11 @@ pub enum Problem {
     /// Some patches set the point on the wall and others leave it to the equation.
     #[error("on a face field, `even` and `extrapolate` cannot share a side with conditions that set the wall's value")]
     MixedPatches,
+    /// The direct Poisson solver cannot take it.
+    #[error(
+        "the Poisson solver needs one kind of condition on the whole side: a value, a gradient, or a Robin condition with constant a and b"
+    )]
+    Inseparable,
     /// The conditions need each other's ghost points.
     #[error("the boundary condition depends on its own ghost points; keep such values in a side field")]
     Circular,

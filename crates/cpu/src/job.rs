@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 use rollwave_expr::{Fold, Type};
-use rollwave_grid::Layout;
+use rollwave_grid::{Axis, Layout, Region};
+use rollwave_poisson::Solver;
 use rollwave_stencil::plan::{Kernel, Sink};
 use rollwave_stencil::{Buffer, HostMemory, Result, Storage};
 
@@ -14,12 +15,14 @@ use crate::x86::{self, Vectors};
 
 /// The pieces of a reduction that one task folds.
 const PIECES_PER_TASK: usize = 64;
+const PIECE: [usize; 3] = [Fold::PIECE, 1, 1];
 
 /// A kernel that is ready to run, with room for all that a launch works out, so that it allocates nothing.
 pub struct Job {
     walk: Walk,
     layouts: Vec<Layout>,
     code: Compilation,
+    solver: Option<Box<dyn Solver>>,
     uniforms: Vec<u64>,
     addresses: Vec<usize>,
 }
@@ -28,7 +31,11 @@ impl Job {
     pub fn new(kernel: &Kernel, walk: Walk, storage: &Storage, vectors: Vectors) -> Result<Job> {
         let layouts: Vec<Layout> = kernel.fields.iter().map(|field| storage.layout(field)).collect();
         let code = Compilation::new(kernel, &walk, &layouts, vectors)?;
-        Ok(Job { walk, layouts, code, uniforms: Vec::new(), addresses: Vec::new() })
+        let solver = match &kernel.sink {
+            Sink::Solve(problem) => Some(HostMemory::solver(problem, &kernel.fields[0], storage)),
+            _ => None,
+        };
+        Ok(Job { walk, layouts, code, solver, uniforms: Vec::new(), addresses: Vec::new() })
     }
 
     pub fn is_parallel(&self) -> bool {
@@ -56,6 +63,17 @@ impl Job {
             Sink::Fields { watch, .. } => {
                 if let (true, Some(slot)) = (update(&sweep), watch) {
                     set(memory, *slot, Type::F64.encode(1.0));
+                }
+            }
+            Sink::Solve(_) => self.solver.iter().for_each(|solver| solver.solve(memory.bytes_mut(buffers[0]))),
+            Sink::Sums { along, targets, scratch } => {
+                let (kept, terms) = (kernel.region.with(*along, 0..1), targets.len());
+                let (width, pieces) = (kept.size()[Axis::X].min(Fold::PIECE), kept.tile_count(PIECE));
+                sum_lines(&sweep, *along, width, doubles(memory, buffers[*scratch], pieces * terms * width));
+                for (number, (piece, target)) in itertools::iproduct!(0..pieces, targets).enumerate() {
+                    let piece = kept.tile(PIECE, piece);
+                    let to = (buffers[target.buffer], 8 * self.layouts[target.buffer].element(piece.start));
+                    memory.copy_within((buffers[*scratch], 8 * number * width), to, 8 * piece.len());
                 }
             }
             Sink::Folds { results, scratch } => {
@@ -88,7 +106,7 @@ fn update(sweep: &Sweep) -> bool {
 fn fold_pieces(sweep: &Sweep, results: &[(Fold, usize)], folded: &mut [f64]) {
     let task = |(number, folded): (usize, &mut [f64])| {
         for (piece, folded) in (number * PIECES_PER_TASK..).zip(folded.chunks_mut(results.len())) {
-            let points = sweep.kernel.region.tile([Fold::PIECE, 1, 1], piece);
+            let points = sweep.kernel.region.tile(PIECE, piece);
             sweep.piece(points, |term, values| folded[term] = x86::fold(results[term].0, values));
         }
     };
@@ -96,6 +114,26 @@ fn fold_pieces(sweep: &Sweep, results: &[(Fold, usize)], folded: &mut [f64]) {
         folded.par_chunks_mut(PIECES_PER_TASK * results.len()).enumerate().for_each(task);
     } else {
         folded.chunks_mut(PIECES_PER_TASK * results.len()).enumerate().for_each(task);
+    }
+}
+
+/// For each piece of the rows that are kept, `sums` takes `width` places for each term.
+fn sum_lines(sweep: &Sweep, along: Axis, width: usize, sums: &mut [f64]) {
+    let (region, terms) = (sweep.kernel.region, sweep.kernel.stages[0].outputs.len());
+    let task = |(number, sums): (usize, &mut [f64])| {
+        let lines: Region = region.with(along, 0..1).tile(PIECE, number).with(along, region.along(along));
+        sums.fill(0.0);
+        for piece in lines.tiles(PIECE) {
+            sweep.piece(piece, |term, values| match along {
+                Axis::X => sums[term] = values.iter().fold(sums[term], |sum, value| sum + value),
+                _ => sums[term * width..].iter_mut().zip(values).for_each(|(sum, value)| *sum += value),
+            });
+        }
+    };
+    if sweep.walk.parallel {
+        sums.par_chunks_mut(terms * width).enumerate().for_each(task);
+    } else {
+        sums.chunks_mut(terms * width).enumerate().for_each(task);
     }
 }
 

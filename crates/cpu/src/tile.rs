@@ -15,7 +15,7 @@ use std::fmt;
 use rollwave_expr::Field;
 use rollwave_grid::{ALIGNMENT, Axis};
 use rollwave_stencil::plan::{Draft, Kernel};
-use rollwave_stencil::{Strategy, Tiling};
+use rollwave_stencil::{Purpose, Strategy, Tiling};
 
 /// What a tile keeps at hand should fit in this much cache.
 const CACHE: usize = 1 << 20;
@@ -23,6 +23,8 @@ const CACHE: usize = 1 << 20;
 const WIDEST: usize = 16384;
 /// A task of fewer operations than this costs more to hand to another thread than to do.
 const SMALLEST_TASK: usize = 200_000;
+/// A Poisson solve takes about as long as this many steps for each point.
+const SOLVING: usize = 200;
 /// A stage of fewer steps than this waits on memory more than on arithmetic.
 pub const LIGHT: usize = 100;
 /// The rows or planes that such a stage computes at once, by the axis that it rolls along.
@@ -93,7 +95,8 @@ impl Walk {
                     GUESSES[tiling.guess % GUESSES.len()],
                 );
                 // Each row of a ghost fill across x is a cache miss of its own.
-                walk.share_among_threads(kernel, if size[Axis::X] == 1 { 16 * steps } else { steps });
+                let steps = if size[Axis::X] == 1 { 16 * steps } else { steps };
+                walk.share_among_threads(kernel, if kernel.purpose == Purpose::Solve { SOLVING } else { steps });
             }
         }
         let unit =

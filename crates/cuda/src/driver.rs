@@ -24,8 +24,8 @@ pub trait Driver: Memory {
     /// Compiles `sources` into the modules from number `first` on. If that is 0, no earlier batch will come again.
     fn load(&mut self, first: usize, sources: &[String]) -> Result<()>;
 
-    /// Queues `calls`, which are the same whenever `batch` is.
-    fn run(&mut self, batch: usize, calls: &[Call]) -> Result<()>;
+    /// Queues `tasks`, which are the same whenever `batch` is.
+    fn run(&mut self, batch: usize, tasks: &[Task]) -> Result<()>;
 }
 
 /// The size of a device.
@@ -41,6 +41,41 @@ pub struct Limits {
     pub bandwidth: f64,
     /// How many times as long an operation takes in double precision as in single.
     pub double_cycles: usize,
+}
+
+/// Something for a driver to do.
+#[derive(Clone, Debug)]
+pub enum Task {
+    /// A kernel of ours.
+    Call(Call),
+    /// A transform of cuFFT's.
+    Fourier(Fourier),
+}
+
+/// The unscaled Fourier transform of some real planes. Their waves lie close together, with half of each row kept.
+#[derive(Clone, Copy, Debug)]
+pub struct Fourier {
+    /// The planes.
+    pub planes: Planes,
+    /// Whether it goes from the values to the waves. Going back may destroy the waves.
+    pub is_forward: bool,
+    /// The address of the values.
+    pub values: u64,
+    /// That of the waves, which may be the same.
+    pub waves: u64,
+}
+
+/// How real planes lie in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Planes {
+    /// The values in a row, and the rows in a plane.
+    pub lengths: [usize; 2],
+    /// The number of planes.
+    pub count: usize,
+    /// The values from one row to the next, and from one plane to the next.
+    pub strides: [usize; 2],
+    /// The size of a value.
+    pub bytes: usize,
 }
 
 /// One launch of a kernel.
@@ -81,7 +116,7 @@ impl Driver for Absent {
         absent()
     }
 
-    fn run(&mut self, _: usize, _: &[Call]) -> Result<()> {
+    fn run(&mut self, _: usize, _: &[Task]) -> Result<()> {
         absent()
     }
 }

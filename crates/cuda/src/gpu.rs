@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use rollwave_stencil::cache::Cache;
 use rollwave_stencil::{Buffer, Error, Memory, Result};
 
-use crate::{Call, Driver, Limits, nvrtc};
+use crate::{Call, Driver, Limits, Task, cufft, nvrtc};
 
 /// The share of its peak that memory sustains.
 const SUSTAINED: f64 = 0.9;
@@ -31,6 +31,7 @@ pub struct Gpu {
     branches: [(sys::CUstream, sys::CUevent); 2],
     /// A batch runs call by call the first time, and is recorded as a graph if it comes again.
     graphs: HashMap<usize, Option<sys::CUgraphExec>>,
+    transforms: cufft::Plans,
     modules: Vec<Module>,
     buffers: Vec<DeviceBuffer<u8>>,
     /// It is dropped last.
@@ -100,6 +101,7 @@ impl Gpu {
             stream,
             branches,
             graphs: HashMap::new(),
+            transforms: cufft::Plans::default(),
             modules: Vec::new(),
             buffers: Vec::new(),
             context,
@@ -116,7 +118,7 @@ impl Gpu {
         check("run a kernel", unsafe { sys::cuStreamSynchronize(self.stream) })
     }
 
-    fn launch_all(&self, calls: &[Call]) -> Result<()> {
+    fn launch_all(&mut self, tasks: &[Task]) -> Result<()> {
         let follow = |follower, leader, event| {
             // SAFETY: The streams and the event live as long as `self`. A wait is for the event as it was just recorded.
             unsafe {
@@ -124,11 +126,15 @@ impl Gpu {
                 check("order two kernels", sys::cuStreamWaitEvent(follower, event, 0))
             }
         };
-        for together in calls.split_inclusive(|call| !call.is_beside_next) {
-            let branches = &self.branches[..self.branches.len().min(together.len() - 1)];
+        for together in tasks.split_inclusive(|task| !matches!(task, Task::Call(call) if call.is_beside_next)) {
+            let branches = self.branches;
+            let branches = &branches[..self.branches.len().min(together.len() - 1)];
             branches.iter().try_for_each(|&(branch, event)| follow(branch, self.stream, event))?;
             let streams = std::iter::once(self.stream).chain(branches.iter().map(|&(branch, _)| branch)).cycle();
-            together.iter().zip(streams).try_for_each(|(call, stream)| self.launch(call, stream))?;
+            together.iter().zip(streams).try_for_each(|(task, stream)| match task {
+                Task::Call(call) => self.launch(call, stream),
+                Task::Fourier(fourier) => self.transforms.run(fourier, stream),
+            })?;
             branches.iter().try_for_each(|&(branch, event)| follow(self.stream, branch, event))?;
         }
         Ok(())
@@ -160,13 +166,13 @@ impl Gpu {
         }
     }
 
-    fn record(&self, calls: &[Call]) -> Result<sys::CUgraphExec> {
+    fn record(&mut self, tasks: &[Task]) -> Result<sys::CUgraphExec> {
         let (mut graph, mut executable) = (null_mut(), null_mut());
         let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
         // SAFETY: The capture is ended whatever happens, and the graph is destroyed only once it is instantiated.
         unsafe {
             check("record a graph", sys::cuStreamBeginCapture_v2(self.stream, mode))?;
-            let launched = self.launch_all(calls);
+            let launched = self.launch_all(tasks);
             launched.and(check("record a graph", sys::cuStreamEndCapture(self.stream, &mut graph)))?;
             let made = sys::cuGraphInstantiateWithFlags(&mut executable, graph, 0);
             sys::cuGraphDestroy(graph);
@@ -219,14 +225,14 @@ impl Driver for Gpu {
         Ok(())
     }
 
-    fn run(&mut self, batch: usize, calls: &[Call]) -> Result<()> {
+    fn run(&mut self, batch: usize, tasks: &[Task]) -> Result<()> {
         self.enter()?;
         let executable = match self.graphs.get(&batch) {
             None => {
                 self.graphs.insert(batch, None);
-                return self.launch_all(calls);
+                return self.launch_all(tasks);
             }
-            Some(None) => self.record(calls)?,
+            Some(None) => self.record(tasks)?,
             Some(Some(executable)) => *executable,
         };
         self.graphs.insert(batch, Some(executable));

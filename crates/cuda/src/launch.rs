@@ -4,16 +4,24 @@ use std::iter::successors;
 
 use rollwave_expr::Fold;
 use rollwave_grid::{Axis, Region};
-use rollwave_stencil::plan::Kernel;
+use rollwave_stencil::Storage;
+use rollwave_stencil::plan::{Kernel, Sink};
 
-use crate::Call;
+use crate::poisson::Spectrum;
 use crate::shape::{Shape, Skeleton};
+use crate::{Call, Task};
 
 /// CUDA's limit on the blocks of a launch along x, y and z.
 const MAX_BLOCKS: [usize; 3] = [i32::MAX as usize, 65535, 65535];
 
 /// The shape's parts are the modules from `first` on. `addresses` are those of the scalars and then of the kernel's buffers.
-pub fn calls(first: usize, kernel: &Kernel, shape: &Shape, addresses: &[u64]) -> Vec<Call> {
+pub fn tasks(first: usize, kernel: &Kernel, shape: &Shape, addresses: &[u64], storage: &Storage) -> Vec<Task> {
+    if let Sink::Solve(problem) = &kernel.sink {
+        let (field, call) = (&kernel.fields[0], caller(kernel.region, first, shape, addresses));
+        let (solved, buffers) = ((storage.layout(field), storage.element(field).bytes()), &addresses[1..]);
+        return Spectrum(problem)
+            .tasks(solved, buffers, |entry, blocks, pass| call(entry, [blocks, 1, 1], [0; 3], pass));
+    }
     let mut calls = Vec::new();
     for (part, module) in shape.parts().zip(first..) {
         let own = part.regions.iter().flat_map(|&region| over(region, module, kernel, part, addresses));
@@ -22,11 +30,17 @@ pub fn calls(first: usize, kernel: &Kernel, shape: &Shape, addresses: &[u64]) ->
     if let (Some(_), Some((_, earlier))) = (&shape.frame, calls.split_last_mut()) {
         earlier.iter_mut().for_each(|call| call.is_beside_next = true);
     }
-    calls
+    calls.into_iter().map(Task::Call).collect()
 }
 
-fn over(region: Region, module: usize, kernel: &Kernel, shape: &Shape, addresses: &[u64]) -> Vec<Call> {
-    let call = |entry, blocks: [usize; 3], first: [i64; 3], pass: i64| {
+/// Makes the call of an entry, from its blocks, the corner of the first one's tile, and its pass.
+fn caller(
+    region: Region,
+    module: usize,
+    shape: &Shape,
+    addresses: &[u64],
+) -> impl Fn(&'static str, [usize; 3], [i64; 3], i64) -> Call {
+    move |entry, blocks, first, pass| {
         let words = [&region.start[..], &region.end.map(|end| end - 1), &first, &[pass]].concat();
         let pairs = words.chunks(2).map(|pair| u64::from(pair[0] as u32) | u64::from(pair[1] as u32) << 32);
         let arguments =
@@ -41,8 +55,11 @@ fn over(region: Region, module: usize, kernel: &Kernel, shape: &Shape, addresses
             arguments,
             is_beside_next: false,
         }
-    };
+    }
+}
 
+fn over(region: Region, module: usize, kernel: &Kernel, shape: &Shape, addresses: &[u64]) -> Vec<Call> {
+    let call = caller(region, module, shape, addresses);
     if let Skeleton::Reduce = shape.skeleton {
         let fewer = |&pieces: &usize| (pieces > 1).then(|| pieces.div_ceil(Fold::PIECE));
         let folds = successors(Some(kernel.pieces().div_ceil(Fold::PIECE)), fewer).map(|pieces| ("fold", pieces));

@@ -14,18 +14,23 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "cuda")]
+mod cufft;
 mod driver;
 #[cfg(feature = "cuda")]
 mod gpu;
 mod launch;
 pub mod nvrtc;
+mod poisson;
 mod print;
 mod shape;
 
 use std::collections::HashMap;
 
-pub use driver::{Call, Driver, Limits};
+pub use driver::{Call, Driver, Fourier, Limits, Planes, Task};
+use rollwave_expr::Field;
 use rollwave_grid::Axes;
+use rollwave_poisson::Problem;
 use rollwave_stencil::plan::{self, Draft, Finished, Finisher};
 use rollwave_stencil::{Backend, Batch, Estimate, Memory, Plan, Result, Routine, Storage, Tiling};
 
@@ -36,8 +41,10 @@ pub struct Cuda {
     driver: Box<dyn Driver>,
     tiling: Tiling,
     kernels: Vec<Finished<Shape>>,
-    /// The calls of each batch that has been submitted.
-    calls: HashMap<usize, Vec<Call>>,
+    /// The storage that the kernels are compiled for.
+    storage: Option<Storage>,
+    /// The tasks of each batch that has been submitted.
+    tasks: HashMap<usize, Vec<Task>>,
 }
 
 impl Cuda {
@@ -58,7 +65,7 @@ impl Cuda {
 
     /// The backend on something else that can run CUDA source.
     pub fn with_driver(driver: Box<dyn Driver>) -> Cuda {
-        Cuda { driver, tiling: Tiling::default(), kernels: Vec::new(), calls: HashMap::new() }
+        Cuda { driver, tiling: Tiling::default(), kernels: Vec::new(), storage: None, tasks: HashMap::new() }
     }
 }
 
@@ -71,6 +78,10 @@ impl Finisher for Cuda {
 
     fn sweeps(&self, draft: &Draft, tiling: Tiling) -> Option<Vec<Axes>> {
         shape::sweeps(draft, tiling)
+    }
+
+    fn workspace(&self, field: &Field, problem: &Problem, storage: &mut Storage) -> Result<Vec<Field>> {
+        poisson::Spectrum(problem).reserve(field, storage)
     }
 }
 
@@ -116,24 +127,26 @@ impl Backend for Cuda {
 
     fn compile(&mut self, first: usize, storage: &Storage) -> Result<()> {
         if first == 0 {
-            self.calls.clear();
+            self.tasks.clear();
         }
+        self.storage = Some(storage.clone());
         let sources: Vec<String> =
             (first..self.kernels.len()).flat_map(|kernel| self.sources(kernel, storage)).collect();
         self.driver.load(modules(&self.kernels[..first]), &sources)
     }
 
     fn submit(&mut self, batch: &Batch) -> Result<()> {
-        let calls = self.calls.entry(batch.id).or_insert_with(|| {
-            let calls = batch.launches.iter().flat_map(|launch| {
+        let storage = self.storage.as_ref().expect("a machine compiles before it submits");
+        let tasks = self.tasks.entry(batch.id).or_insert_with(|| {
+            let tasks = batch.launches.iter().flat_map(|launch| {
                 let Finished { kernel, shape, .. } = &self.kernels[launch.kernel];
                 let addresses = [&[batch.scalars], &launch.buffers[..]].concat();
                 let addresses: Vec<u64> = addresses.into_iter().map(|buffer| self.driver.address(buffer)).collect();
-                launch::calls(modules(&self.kernels[..launch.kernel]), kernel, shape, &addresses)
+                launch::tasks(modules(&self.kernels[..launch.kernel]), kernel, shape, &addresses, storage)
             });
-            calls.collect()
+            tasks.collect()
         });
-        self.driver.run(batch.id, calls)
+        self.driver.run(batch.id, tasks)
     }
 }
 

@@ -56,7 +56,8 @@ pub(crate) enum Kind {
     Cast,
     /// The operand at one place along an axis.
     Pin(Axis, i64),
-    Reduce(Fold),
+    /// Over all the points, or along one axis.
+    Reduce(Fold, Option<Axis>),
     Invalid(ExprError),
 }
 
@@ -93,8 +94,8 @@ impl Expr {
 
         let mut axes = operands.iter().fold(Axes::NONE, |axes, operand| axes | operand.axes());
         match kind {
-            Kind::Pin(axis, _) => axes = axes.without(axis),
-            Kind::Reduce(_) => axes = Axes::NONE,
+            Kind::Pin(axis, _) | Kind::Reduce(_, Some(axis)) => axes = axes.without(axis),
+            Kind::Reduce(_, None) => axes = Axes::NONE,
             _ => {}
         }
         let (mut anchor, mut location) = ([0; 3], [None; 3]);
@@ -107,7 +108,9 @@ impl Expr {
             let mut varying = operands.iter_mut().filter(|operand| operand.axes().contains(axis)).peekable();
             anchor[axis] = varying.peek().map_or(0, |first| first.offset[axis]);
             varying.for_each(|operand| operand.offset[axis] -= anchor[axis]);
-            location[axis] = place.map(|place| place.moved(anchor[axis]));
+            // A sum along an axis is stored, and so needs a location.
+            let stored = matches!(kind, Kind::Reduce(..)).then_some(Stagger::Centre);
+            location[axis] = place.map(|place| place.moved(anchor[axis])).or(stored);
         }
         // A value that varies along no axis can meet values from any grid.
         let grid = grid.filter(|_| !axes.is_empty());

@@ -1,7 +1,9 @@
 //! Named values that a simulation stores.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::Deref;
+use std::sync::Arc;
 
 use rollwave_grid::{Axes, Axis, Grid, Location, Region};
 
@@ -22,7 +24,22 @@ pub(crate) struct Definition {
     grid: Option<Grid>,
     axes: Axes,
     location: Location,
-    table: Option<Profile>,
+    contents: Contents,
+}
+
+/// What a field holds before anything sets it.
+#[derive(Clone)]
+enum Contents {
+    Zeros,
+    Table(Profile),
+    Given(Arc<dyn Fn() -> Vec<f64> + Send + Sync>),
+}
+
+/// The name in a definition tells the contents apart.
+impl Hash for Contents {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+    }
 }
 
 /// The simulated time. Within a step, it is the time of the stage.
@@ -46,21 +63,34 @@ impl Field {
         let axes: Axes = grid.axes().filter(|&axis| axes.contains(axis)).collect();
         let grid = (!axes.is_empty()).then(|| grid.clone());
         let location = Location(axes.keep(location.0));
-        Field::define(Definition { name: name.into(), grid, axes, location, table: None }, Type::Real)
+        Field::define(Definition { name: name.into(), grid, axes, location, contents: Contents::Zeros }, Type::Real)
+    }
+
+    /// A field at cell centres that starts with these `values`, x fastest. They are asked for when it is allocated.
+    /// Given fields of the same name on the same grid are taken to be the same.
+    pub fn given(name: impl Into<String>, grid: &Grid, values: impl Fn() -> Vec<f64> + Send + Sync + 'static) -> Field {
+        let plain = Field::new(name, grid, Location::CENTRE, grid.span());
+        Field::define(
+            Definition { contents: Contents::Given(Arc::new(values)), ..plain.definition().clone() },
+            Type::Real,
+        )
     }
 
     /// One `f64`, which can change during a run without any kernel being compiled again.
     pub fn scalar(name: impl Into<String>) -> Field {
         let name = name.into();
         Field::define(
-            Definition { name, grid: None, axes: Axes::NONE, location: Location::CENTRE, table: None },
+            Definition { name, grid: None, axes: Axes::NONE, location: Location::CENTRE, contents: Contents::Zeros },
             Type::F64,
         )
     }
 
     pub(crate) fn tabulating(profile: &Profile, location: Location) -> Field {
         let field = Field::new(format!("({})", profile.name), &profile.grid, location, profile.axis.into());
-        Field::define(Definition { table: Some(profile.clone()), ..field.definition().clone() }, Type::F64)
+        Field::define(
+            Definition { contents: Contents::Table(profile.clone()), ..field.definition().clone() },
+            Type::F64,
+        )
     }
 
     fn define(definition: Definition, ty: Type) -> Field {
@@ -84,7 +114,7 @@ impl Field {
     /// Another field with the same type and points, named for its `role`: `u (start)`.
     pub fn companion(&self, role: &str) -> Field {
         let name = format!("{} ({role})", self.name());
-        Field::define(Definition { name, table: None, ..self.definition().clone() }, self.value_type())
+        Field::define(Definition { name, contents: Contents::Zeros, ..self.definition().clone() }, self.value_type())
     }
 
     /// The name.
@@ -105,9 +135,14 @@ impl Field {
     /// For a table of the grid's geometry, which never changes and has values at ghost points too: its axis, and
     /// its value by index.
     pub fn table(&self) -> Option<(Axis, impl Fn(i64) -> f64 + Sync + '_)> {
-        let profile = self.definition().table.as_ref()?;
+        let Contents::Table(profile) = &self.definition().contents else { return None };
         let stagger = self.location().along(profile.axis);
         Some((profile.axis, move |index| profile.at(stagger.place(index))))
+    }
+
+    /// The values that a [given](Self::given) field starts with.
+    pub fn given_values(&self) -> Option<Vec<f64>> {
+        if let Contents::Given(values) = &self.definition().contents { Some(values()) } else { None }
     }
 
     /// The value at a point that is computed: one index for each axis that the field spans, from x on.

@@ -76,7 +76,7 @@ impl Lowering {
             point[axis] = Place { half_cells, pinned: true };
         }
         let operands: Vec<Value> = match node.kind {
-            Kind::Reduce(_) => Vec::new(),
+            Kind::Reduce(..) => Vec::new(),
             _ => node.operands.iter().map(|operand| self.at(operand, point)).collect(),
         };
         match &node.kind {
@@ -99,7 +99,7 @@ impl Lowering {
             }
             Kind::Function(function) => self.inline(*function, ty, operands),
             Kind::Cast | Kind::Pin(..) => self.convert(operands[0], ty),
-            Kind::Reduce(_) => self.read(Access::here(&expr.reduced_into())),
+            Kind::Reduce(..) => self.at(&expr.reduced_into(), point),
             Kind::Invalid(_) => unreachable!("an invalid operand makes the whole expression invalid"),
         }
     }

@@ -1,6 +1,6 @@
-//! One number from a whole grid.
+//! One number from a whole grid, or from each line of it.
 
-use rollwave_grid::Region;
+use rollwave_grid::{Axis, Location, Region};
 
 use crate::expr::Kind;
 use crate::{Expr, Field, Type};
@@ -80,7 +80,9 @@ pub struct Reduction {
     pub fold: Fold,
     /// The values, as `F64`.
     pub operand: Expr,
-    /// The scalar from which the lowered expression reads the result.
+    /// If it is a sum along one axis alone, that axis.
+    pub along: Option<Axis>,
+    /// The scalar or the field from which the lowered expression reads the result.
     pub result: Field,
 }
 
@@ -95,21 +97,35 @@ impl Expr {
     /// Combines the values at all points, along the axes on which they vary, in `f64` and with no weights.
     pub fn fold(&self, fold: Fold) -> Expr {
         let operand = self.cast(Type::F64);
-        if self.axes().is_empty() { operand } else { Expr::node(Kind::Reduce(fold), Type::F64, vec![operand]) }
+        if self.axes().is_empty() { operand } else { Expr::node(Kind::Reduce(fold, None), Type::F64, vec![operand]) }
+    }
+
+    /// Adds up the values along `axis`, in `f64`, in order and with no weights. The result varies along the other axes.
+    pub fn sum_along(&self, axis: Axis) -> Expr {
+        match self.cast(Type::F64) {
+            operand if !self.axes().contains(axis) => operand,
+            operand if self.axes() == axis.into() => operand.fold(Fold::Sum),
+            operand => Expr::node(Kind::Reduce(Fold::Sum, Some(axis)), Type::F64, vec![operand]),
+        }
     }
 
     /// The reductions in this expression, without those nested in another.
     pub fn reductions(&self) -> Vec<Reduction> {
         let mut found = Vec::new();
         self.walk(|expr| {
-            let Kind::Reduce(fold) = expr.node.kind else { return true };
-            found.push(Reduction { fold, operand: expr.operand(0), result: expr.reduced_into() });
+            let Kind::Reduce(fold, along) = expr.node.kind else { return true };
+            found.push(Reduction { fold, along, operand: expr.operand(0), result: expr.reduced_into() });
             false
         });
         found
     }
 
     pub(crate) fn reduced_into(&self) -> Field {
-        Field::scalar(format!("(reduction {:032x})", self.node.id))
+        let name = format!("(reduction {:032x})", self.node.id);
+        let location = Location(self.node.location.map(Option::unwrap_or_default));
+        match self.grid() {
+            Some(grid) => Field::new(name, grid, location, self.axes()).with_type(Type::F64),
+            None => Field::scalar(name),
+        }
     }
 }

@@ -54,7 +54,7 @@ impl Expr {
             pointwise &= match &expr.node.kind {
                 _ if expr.axes().is_empty() => return false,
                 Kind::Profile(profile) => profile.is_coordinate(),
-                Kind::Pin(..) => false,
+                Kind::Pin(..) | Kind::Reduce(..) => false,
                 _ => expr.node.operands.iter().all(|operand| operand.offset == [0; 3]),
             };
             pointwise
@@ -62,13 +62,14 @@ impl Expr {
         pointwise
     }
 
-    /// The same formula with each of the `replacements` in place of its key, a field or a coordinate. The operands of
-    /// reductions and other values that are the same everywhere are left alone.
+    /// The same formula with each of the `replacements` in place of its key: a field, a scalar or a coordinate. What
+    /// is within a reduction or a probe is left alone.
     pub fn substitute(&self, replacements: impl IntoIterator<Item = (Expr, Expr)>) -> Expr {
         fn rebuild(expr: &Expr, done: &mut FxHashMap<u128, Expr>) -> Expr {
             let node = &expr.node;
             if !done.contains_key(&node.id) {
-                if node.operands.is_empty() || node.axes.is_empty() {
+                let is_probe = node.axes.is_empty() && matches!(node.kind, Kind::Pin(..));
+                if node.operands.is_empty() || is_probe || matches!(node.kind, Kind::Reduce(..)) {
                     return expr.clone();
                 }
                 let operands = node.operands.iter().map(|operand| with_stack(|| rebuild(operand, done))).collect();
@@ -78,5 +79,23 @@ impl Expr {
         }
         let typed = replacements.into_iter().map(|(old, new)| (old.node.id, new.cast(old.node.ty)));
         rebuild(self, &mut typed.collect())
+    }
+
+    /// The same operations, on what `change` makes of each value that they start from, such as a field at some offset.
+    /// Whatever is the same at every point is left alone.
+    pub fn map_inputs(&self, change: impl Fn(&Expr) -> Expr) -> Expr {
+        fn rebuild(expr: &Expr, change: &dyn Fn(&Expr) -> Expr, done: &mut FxHashMap<Expr, Expr>) -> Expr {
+            let (node, known) = (&expr.node, done.get(expr).or(expr.axes().is_empty().then_some(expr)));
+            let rebuilt = known.cloned().unwrap_or_else(|| match node.kind {
+                Kind::Apply(..) | Kind::Function(_) | Kind::Cast => {
+                    let own = |operand: &Expr| with_stack(|| rebuild(&operand.moved(expr.offset), change, done));
+                    Expr::node(node.kind.clone(), node.ty, node.operands.iter().map(own).collect())
+                }
+                _ => change(expr).cast(node.ty),
+            });
+            done.insert(expr.clone(), rebuilt.clone());
+            rebuilt
+        }
+        rebuild(self, &change, &mut FxHashMap::default())
     }
 }

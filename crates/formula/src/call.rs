@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use rollwave_expr::{Expr, OnGrid};
+use rollwave_expr::OnGrid;
 use rollwave_grid::Grid;
 
 use crate::functions::{Function, Pointwise};
+use crate::scope::together;
 use crate::{Formula, FormulaError, Meaning, Scope, Translated, function_names, suggest};
 
 /// A call with the right number of arguments.
@@ -28,6 +29,8 @@ impl Scope {
             Function::Stencil(function) => call.stencil(function),
             Function::Reduction(function) => call.reduction(function),
             Function::Probe => call.probe(),
+            Function::Force(axis) => call.force(axis),
+            Function::Torque(axis) => call.torque(axis),
             Function::Rate => call.rate(),
             Function::Random => {
                 let stream = self.streams.replace(self.streams.get() + 1);
@@ -58,7 +61,8 @@ impl Call<'_> {
 
     fn pointwise(&self, function: Pointwise) -> Translated {
         let parts = self.all_arguments()?;
-        let value = |place: usize| -> Expr { parts[place].expr.clone() };
+        let values = together(parts.iter().map(|part| &part.expr));
+        let value = |place: usize| values[place].clone();
         let result = match function {
             Pointwise::One(function) => function(value(0)),
             Pointwise::Two(function) => function(value(0), value(1)),

@@ -1,8 +1,7 @@
 //! The functions that formulas may call, and the arguments that each takes.
 
-use rollwave_expr::{self as expr, Expr};
+use rollwave_expr::{self as expr, Expr, Fold};
 use rollwave_grid::Axis;
-use rollwave_stencil::operators as op;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Function {
@@ -10,6 +9,8 @@ pub(crate) enum Function {
     Stencil(Stencil),
     Reduction(Reduction),
     Probe,
+    Force(Axis),
+    Torque(Axis),
     Rate,
     Random,
 }
@@ -37,11 +38,12 @@ pub(crate) enum Stencil {
     DivFlux,
 }
 
-/// One number from the whole grid, or from a side.
+/// One number from the whole grid, or from a side or a body.
 #[derive(Clone, Copy)]
 pub(crate) enum Reduction {
-    Of(fn(Expr) -> Expr),
+    Mean,
     Integral,
+    Extreme(Fold),
 }
 
 const fn one(function: fn(Expr) -> Expr) -> Function {
@@ -106,11 +108,17 @@ const FUNCTIONS: &[(&str, Function)] = &[
     ("shift", Function::Stencil(Stencil::Shift)),
     ("advect", Function::Stencil(Stencil::Advect)),
     ("div_flux", Function::Stencil(Stencil::DivFlux)),
-    ("mean", Function::Reduction(Reduction::Of(op::mean))),
-    ("minimum", Function::Reduction(Reduction::Of(op::minimum))),
-    ("maximum", Function::Reduction(Reduction::Of(op::maximum))),
+    ("mean", Function::Reduction(Reduction::Mean)),
+    ("minimum", Function::Reduction(Reduction::Extreme(Fold::Min))),
+    ("maximum", Function::Reduction(Reduction::Extreme(Fold::Max))),
     ("integral", Function::Reduction(Reduction::Integral)),
     ("at", Function::Probe),
+    ("force_x", Function::Force(Axis::X)),
+    ("force_y", Function::Force(Axis::Y)),
+    ("force_z", Function::Force(Axis::Z)),
+    ("torque_x", Function::Torque(Axis::X)),
+    ("torque_y", Function::Torque(Axis::Y)),
+    ("torque_z", Function::Torque(Axis::Z)),
     ("ddt", Function::Rate),
 ];
 
@@ -137,7 +145,9 @@ impl Function {
             Function::Stencil(Stencil::Shift) => format!("f, {}", per_axis(["i", "j", "k"])),
             Function::Stencil(Stencil::Advect) => format!("f, {}", per_axis(["u", "v", "w"])),
             Function::Stencil(Stencil::DivFlux) => format!("q, {}, speed", per_axis(["Fx", "Fy", "Fz"])),
-            Function::Reduction(_) => "f, [side]".into(),
+            Function::Reduction(_) => "f, [side or body]".into(),
+            Function::Force(_) => "side or body".into(),
+            Function::Torque(axis) => format!("side or body, {}", ["y, z", "x, z", "x, y"][axis]),
             Function::Probe => format!("f, {}", per_axis(["x", "y", "z"])),
             Function::Rate => "field".into(),
             Function::Random => String::new(),
@@ -150,6 +160,7 @@ impl Function {
         match self {
             Function::Pointwise(Pointwise::Many(_)) => count >= needed,
             Function::Reduction(_) => count == needed || count == needed + 1,
+            Function::Torque(_) => count == needed || count == needed + 1,
             _ => count == needed,
         }
     }

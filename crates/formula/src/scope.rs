@@ -3,10 +3,12 @@
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
+use std::sync::Arc;
 
 use rollwave_expr::{Expr, Field, OnGrid, Type, pow, time, time_step, with_stack};
-use rollwave_grid::{Axis, Grid, Side};
-use rollwave_stencil::operators::Convection;
+use rollwave_grid::{Axis, Grid, Location, Side};
+use rollwave_solvers::flow::Flow;
+use rollwave_stencil::operators::{Convection, relocate};
 
 use crate::functions::Function;
 use crate::syntax::{Kind, Operator};
@@ -65,6 +67,7 @@ pub struct Scope {
     withheld: HashMap<String, String>,
     pub(crate) grid: Option<Grid>,
     pub(crate) numerics: Numerics,
+    pub(crate) flow: Option<Arc<dyn Flow>>,
     pub(crate) rates: HashMap<Expr, Meaning>,
     pub(crate) mirrored: HashSet<(Field, Side)>,
     /// The occurrences of `random` so far.
@@ -74,8 +77,8 @@ pub struct Scope {
 impl Default for Scope {
     fn default() -> Scope {
         let names = BTreeMap::from([("pi".to_owned(), std::f64::consts::PI.into())]);
-        let (withheld, grid, numerics, rates, mirrored, streams) = Default::default();
-        Scope { names, withheld, grid, numerics, rates, mirrored, streams }
+        let (withheld, grid, numerics, flow, rates, mirrored, streams) = Default::default();
+        Scope { names, withheld, grid, numerics, flow, rates, mirrored, streams }
     }
 }
 
@@ -93,6 +96,11 @@ impl Scope {
             self.define(&format!("d{axis}_min"), grid.line(axis).min_width().into());
         }
         (self.grid, self.numerics) = (Some(grid.clone()), numerics);
+    }
+
+    /// Lets formulas measure `flow`, and keeps their reductions out of its bodies.
+    pub fn set_flow(&mut self, flow: Arc<dyn Flow>) {
+        self.flow = Some(flow);
     }
 
     /// Gives `name` a meaning, in place of any other.
@@ -174,9 +182,29 @@ impl Scope {
     }
 }
 
+/// Values that can meet. They stay where they are if that is one place, and otherwise go to the cell centres, so that a
+/// formula of one component of a staggered velocity is evaluated on its own faces.
+pub(crate) fn together<'a>(values: impl IntoIterator<Item = &'a Expr> + Clone) -> Vec<Expr> {
+    let agree = |axis: &Axis| {
+        let mut staggers = values.clone().into_iter().filter_map(|value| value.stagger(*axis));
+        staggers.next().is_none_or(|first| staggers.all(|other| other == first))
+    };
+    let is_one_place = Axis::ALL.iter().all(agree);
+    values.into_iter().map(|value| if is_one_place { value.clone() } else { centred(value) }).collect()
+}
+
+/// A condition holds at a centre if it does on most of the faces.
+fn centred(value: &Expr) -> Expr {
+    match relocate(value, Location::CENTRE) {
+        mean if mean.value_type() != value.value_type() && value.value_type() == Type::Bool => mean.gt(0.5),
+        mean => mean,
+    }
+}
+
 /// Carries a chain on by one operand. In `0 < x < 1`, the second comparison is with the `previous` operand.
 fn join(so_far: &Expr, operator: Operator, next: &Expr, previous: Option<&Expr>) -> Expr {
-    let left = previous.unwrap_or(so_far);
+    let values = together([so_far, next, previous.unwrap_or(so_far)]);
+    let (so_far, next, left) = (&values[0], &values[1], &values[2]);
     let comparison = match operator {
         Operator::Or => return so_far.cast(Type::Bool) | next.cast(Type::Bool),
         Operator::And => return so_far.cast(Type::Bool) & next.cast(Type::Bool),

@@ -1,34 +1,39 @@
 //! Derivatives, shifts and transport.
 
 use rollwave_expr::{Expr, Field, OnGrid};
-use rollwave_grid::{Axis, Grid, Side};
+use rollwave_grid::{Axis, Grid, Side, Stagger};
 use rollwave_stencil::operators as op;
 
 use crate::call::Call;
 use crate::functions::Stencil;
+use crate::scope::together;
 use crate::{FormulaError, Meaning, Numerics, Translated};
 
 impl Call<'_> {
     pub fn stencil(&self, function: Stencil) -> Translated {
         let (grid, Numerics { order, convection, .. }) = (self.grid()?, self.scope.numerics);
         let parts = self.all_arguments()?;
-        let (f, rest) = (&parts[0].expr, parts[1..].iter().map(|part| &part.expr));
+        let values = together(parts.iter().map(|part| &part.expr));
+        let (f, rest) = (&values[0], values[1..].iter());
 
         let (value, orders) = match function {
             Stencil::Derivative(axis) | Stencil::SecondDerivative(axis) if !grid.span().contains(axis) => {
                 return Err(FormulaError::not_on_grid(axis.name(), grid, &self.name_span));
             }
+            Stencil::Derivative(axis) if f.stagger(axis) == Some(Stagger::Face) => {
+                (op::difference(f, axis), along(axis, 1))
+            }
             Stencil::Derivative(axis) => (op::derivative(f, axis, order), along(axis, 1)),
             Stencil::SecondDerivative(axis) => (op::second_derivative(f, axis, order), along(axis, 2)),
             Stencil::Laplacian => (op::laplacian(f, order), [2; 3]),
             Stencil::Diffuse => {
-                let k = &parts[1].expr;
+                let k = &values[1];
                 (op::diffuse_sealed(f, k, order, &self.sealed_sides(grid, f, k)), [2; 3])
             }
             Stencil::Shift => (self.shifted(grid, f)?, [0; 3]),
             Stencil::Advect => (op::advect(f, rest, convection), [1; 3]),
             Stencil::DivFlux => {
-                let speed = &parts[grid.dimensions() + 1].expr;
+                let speed = &values[grid.dimensions() + 1];
                 (op::div_flux(f, rest.take(grid.dimensions()), speed, convection), [1; 3])
             }
         };

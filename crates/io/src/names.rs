@@ -4,6 +4,7 @@ use crate::OutputError;
 
 pub(crate) const INDEX: &str = "fields.xdmf";
 pub(crate) const MONITOR: &str = "monitor.csv";
+pub(crate) const STATISTICS: &str = "statistics.h5";
 pub(crate) const SUMMARY: &str = "summary.json";
 pub(crate) const DRAFT_SUFFIX: &str = ".part";
 pub(crate) const FACES: &str = "faces";
@@ -22,7 +23,7 @@ pub(crate) fn snapshot_file(number: u64) -> String {
 pub(crate) fn is_result_file(name: &str) -> bool {
     let name = name.strip_suffix(DRAFT_SUFFIX).unwrap_or(name);
     let number = name.split(['_', '.']).nth(1).and_then(|digits| digits.parse().ok());
-    [INDEX, MONITOR, SUMMARY].contains(&name) || number.is_some_and(|number| snapshot_file(number) == name)
+    [INDEX, MONITOR, STATISTICS, SUMMARY].contains(&name) || number.is_some_and(|number| snapshot_file(number) == name)
 }
 
 /// Refuses a name that a field in a snapshot cannot have.

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use rollwave_grid::Grid;
+use rollwave_grid::{Axes, Grid};
 
 use crate::error::Context;
 use crate::monitor::Monitor;
-use crate::names::{INDEX, MONITOR, SUMMARY};
-use crate::xdmf::Index;
+use crate::names::{INDEX, MONITOR, STATISTICS, SUMMARY, snapshot_file};
+use crate::xdmf::{Entry, Index};
 use crate::{Destination, OutputError, Row, Snapshot, Summary, check_column_name};
 
 /// The results of one run. Whatever a call has written stays readable if the run then fails.
@@ -44,7 +44,19 @@ impl Results {
 
     /// Begins the next snapshot, of the state after `step` steps.
     pub fn snapshot(&mut self, step: u64, time: f64) -> Result<Snapshot<'_>, OutputError> {
-        Snapshot::begin(&self.folder, &mut self.index, &self.grid, &self.case, step, time)
+        let entry = Entry { file: snapshot_file(self.index.entries()), time, grid: &self.grid, fields: Vec::new() };
+        Snapshot::begin(&self.folder, entry, self.grid.span(), &self.case, step, Some(&mut self.index))
+    }
+
+    /// Begins `statistics.h5`, or its replacement: means that vary along `axes`, over a `duration` up to a step and a time.
+    pub fn statistics(
+        &mut self,
+        axes: Axes,
+        (step, time): (u64, f64),
+        duration: f64,
+    ) -> Result<Snapshot<'_>, OutputError> {
+        let entry = Entry { file: STATISTICS.into(), time, grid: &self.grid, fields: Vec::new() };
+        Snapshot::begin(&self.folder, entry, axes, &self.case, step, None)?.with_attribute("duration", duration)
     }
 
     /// Adds a batch of rows to `monitor.csv`, where other programs can read them at once.

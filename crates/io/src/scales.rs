@@ -32,6 +32,9 @@ pub(crate) fn attach(scales: &[Dataset], fields: &[Dataset]) -> hdf5::Result<()>
         datasets.iter().map(|dataset| dataset.reference(".")).collect()
     };
 
+    if scales.is_empty() {
+        return Ok(());
+    }
     let dimensions: Vec<_> = references(scales)?.chunks(1).map(VarLenArray::from_slice).collect();
     for field in fields {
         field.new_attr_builder().with_data(&dimensions).create("DIMENSION_LIST")?;

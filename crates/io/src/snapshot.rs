@@ -1,4 +1,4 @@
-//! `fields_000000.h5`, ...: the fields at one moment.
+//! `fields_000000.h5`, ...: the fields at one moment. `statistics.h5` is laid out alike.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use hdf5::types::VarLenUnicode;
 use hdf5::{Dataset, H5Type};
 use ndarray::ArrayViewD;
-use rollwave_grid::Grid;
+use rollwave_grid::{Axes, Grid};
 
 use crate::draft::Draft;
 use crate::error::Context;
-use crate::names::{FACES, snapshot_file};
+use crate::names::FACES;
 use crate::xdmf::{Entry, Field, Index};
 use crate::{FORMAT_VERSION, OutputError, check_field_name, scales};
 
@@ -28,24 +28,26 @@ pub struct Snapshot<'a> {
     draft: Draft,
     path: PathBuf,
     entry: Entry<'a>,
-    index: &'a mut Index,
+    index: Option<&'a mut Index>,
 }
 
 impl<'a> Snapshot<'a> {
     pub(crate) fn begin(
         folder: &Path,
-        index: &'a mut Index,
-        grid: &'a Grid,
+        entry: Entry<'a>,
+        axes: Axes,
         case: &str,
         step: u64,
-        time: f64,
+        index: Option<&'a mut Index>,
     ) -> Result<Snapshot<'a>, OutputError> {
-        let entry = Entry { file: snapshot_file(index.entries()), time, grid, fields: Vec::new() };
         let path = folder.join(&entry.file);
         let draft = Draft::new(&path).trying_to("create", &path)?;
-        let file =
-            SnapshotFile::create(draft.path(), grid, case, step, time).map_err(cause).trying_to("write", &path)?;
-        Ok(Snapshot { file, draft, path, entry, index })
+        let file = SnapshotFile::create(draft.path(), (entry.grid, axes), case, step, entry.time);
+        Ok(Snapshot { file: file.map_err(cause).trying_to("write", &path)?, draft, path, entry, index })
+    }
+
+    pub(crate) fn with_attribute(self, name: &str, value: f64) -> Result<Snapshot<'a>, OutputError> {
+        write_attribute(&self.file.file, name, &value).map_err(cause).trying_to("write", &self.path).map(|()| self)
     }
 
     /// Stores a field's values at the cell centres, of shape (nz, ny, nx) less the axes that the grid lacks.
@@ -66,7 +68,7 @@ impl<'a> Snapshot<'a> {
     pub fn finish(self) -> Result<PathBuf, OutputError> {
         self.file.close().map_err(cause).trying_to("write", &self.path)?;
         self.draft.publish().trying_to("write", &self.path)?;
-        self.index.add(&self.entry)?;
+        self.index.map_or(Ok(()), |index| index.add(&self.entry))?;
         Ok(self.path)
     }
 }
@@ -84,7 +86,13 @@ struct SnapshotFile {
 }
 
 impl SnapshotFile {
-    fn create(path: &Path, grid: &Grid, case: &str, step: u64, time: f64) -> hdf5::Result<SnapshotFile> {
+    fn create(
+        path: &Path,
+        (grid, axes): (&Grid, Axes),
+        case: &str,
+        step: u64,
+        time: f64,
+    ) -> hdf5::Result<SnapshotFile> {
         let file = hdf5::File::create(path)?;
         let case: VarLenUnicode = case.parse().map_err(|error| format!("the case's text: {error}"))?;
         write_attribute(&file, "time", &time)?;
@@ -94,7 +102,7 @@ impl SnapshotFile {
 
         let face_group = file.create_group(FACES)?;
         let (mut centres, mut faces) = (Vec::new(), Vec::new());
-        for axis in grid.axes().rev() {
+        for axis in axes.iter().rev() {
             centres.push(scales::create(&file, axis.name(), &grid.line(axis).centres())?);
             faces.push(scales::create(&face_group, axis.name(), &grid.line(axis).faces())?);
         }

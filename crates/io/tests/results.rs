@@ -50,8 +50,9 @@ fn indexed(folder: &TempDir, element: &str, attribute: &str) -> Vec<String> {
     let mut values = Vec::new();
     loop {
         match reader.read_event().unwrap() {
-            Event::Start(tag) | Event::Empty(tag) if tag.name().as_ref() == element.as_bytes() => {
-                values.push(tag.try_get_attribute(attribute).unwrap().unwrap().unescape_value().unwrap().into());
+            Event::Start(tag) | Event::Empty(tag) if tag.name().as_ref() == element => {
+                let attribute = tag.try_get_attribute(attribute).unwrap().unwrap();
+                values.push(attribute.normalized_value(quick_xml::XmlVersion::Explicit1_0).unwrap().into());
             }
             Event::Eof => return values,
             _ => {}

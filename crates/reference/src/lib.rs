@@ -1,7 +1,7 @@
 //! The backend that the others are checked against.
 //!
 //! It evaluates a routine's graph as it is written, one node at a time over whole blocks of points, and uses no
-//! planner. It is slow, and runs on any processor.
+//! planner. It is slow, and runs on any processor. For Poisson's equation it shares the host's solver.
 
 mod evaluate;
 
@@ -104,7 +104,18 @@ impl Reference {
                     }
                 }
             }
-            Work::Reduce { region, terms } => {
+            Work::Solve { field, problem, .. } => {
+                HostMemory::solver(problem, field, storage).solve(state.memory.bytes_mut(launch.buffers[0]));
+            }
+            Work::Reduce { region, along: Some(along), terms } => {
+                for Term { value, result, .. } in terms {
+                    let (values, lines) = (over(&state, *value, *region)?, ndarray::Axis(2 - *along as usize));
+                    let sums = values.fold_axis(lines, 0.0, |sum, &bits| sum + f64::from_bits(bits));
+                    let mut set = state.writer(result);
+                    result.points().tiles([1; 3]).zip(&sums).for_each(|(point, sum)| set(point.start, sum.to_bits()));
+                }
+            }
+            Work::Reduce { region, along: None, terms } => {
                 for Term { fold, value, result } in terms {
                     let values = over(&state, *value, *region)?.into_iter().map(f64::from_bits).collect::<Vec<_>>();
                     let pieces = values.chunks(region.size()[0]).flat_map(|row| row.chunks(Fold::PIECE));

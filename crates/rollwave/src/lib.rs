@@ -27,6 +27,9 @@
 //! | Say what holds on the sides | [`boundary::Condition`] |
 //! | Step it, and look at it | [`solvers::Equations`], [`solvers::Simulation`] |
 //! | Simulate a gas, with shocks | [`compressible`] |
+//! | Simulate a liquid, or a slow gas | [`incompressible`] |
+//! | Put bodies in either, and measure their loads | [`flow`], [`surface`] |
+//! | Solve Poisson's equation | [`solvers::Poisson`], [`solvers::Equations::poisson`] |
 //! | Write a step of your own | [`stencil::Program`], [`solvers::Integrator::program`] |
 //! | Choose where it runs | [`Backend`] |
 //! | Run a case file | [`Case`] |
@@ -44,7 +47,8 @@ pub use error::{Error, Result};
 pub use rollwave_stencil::operators;
 pub use {
     ndarray, rollwave_boundary as boundary, rollwave_expr as expr, rollwave_grid as grid, rollwave_io as io,
-    rollwave_solvers as solvers, rollwave_solvers::compressible, rollwave_stencil as stencil,
+    rollwave_solvers as solvers, rollwave_solvers::compressible, rollwave_solvers::flow,
+    rollwave_solvers::incompressible, rollwave_stencil as stencil, rollwave_surface as surface,
 };
 
 /// What most programs need.
@@ -64,5 +68,7 @@ pub mod prelude {
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/library.md")]
 #[doc = include_str!("../../../docs/compressible.md")]
+#[doc = include_str!("../../../docs/incompressible.md")]
+#[doc = include_str!("../../../docs/bodies.md")]
 #[doc = include_str!("../../../README.md")]
 struct Manual;

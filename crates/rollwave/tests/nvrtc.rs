@@ -15,8 +15,9 @@ fn the_kernels_of_every_bundled_case_compile() {
     let mut kernels = BTreeSet::new();
     for ((name, text), strategy) in itertools::iproduct!(Case::bundled(), Strategy::ALL) {
         let case = Case::load(name, &[]).unwrap();
-        // A flow's kernels take seconds each, so only one flow meets every strategy.
-        let is_left_out = text.contains("[compressible]") && strategy != Strategy::Rolling && name != "double-mach";
+        // A flow's kernels take seconds each, so only one flow of each model meets every strategy.
+        let is_chosen = ["double-mach", "taylor-green-incompressible"].contains(&name);
+        let is_left_out = text.contains("compressible]") && strategy != Strategy::Rolling && !is_chosen;
         if !is_left_out {
             kernels.extend([sources::<f32>(&case, strategy), sources::<f64>(&case, strategy)].concat());
         }

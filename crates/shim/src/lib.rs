@@ -2,13 +2,15 @@
 //!
 //! The source is compiled unchanged by the system's C++ compiler, after `shim.hpp`.
 
+mod fourier;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use libloading::Library;
 use rayon::prelude::*;
-use rollwave_cuda::{Call, Cuda, Driver};
+use rollwave_cuda::{Call, Cuda, Driver, Task};
 use rollwave_stencil::cache::Cache;
 use rollwave_stencil::{Buffer, Error, HostMemory, Memory, Result};
 
@@ -64,10 +66,18 @@ impl Driver for Shim {
         Ok(())
     }
 
-    fn run(&mut self, _: usize, calls: &[Call]) -> Result<()> {
+    fn run(&mut self, _: usize, tasks: &[Task]) -> Result<()> {
         type Entry = unsafe extern "C" fn();
         type Launch = unsafe extern "C" fn(Entry, *const u32, u32, u32, *const u64, usize) -> bool;
-        for Call { module, entry, blocks, threads, shared_bytes, arguments, .. } in calls {
+        for task in tasks {
+            let Call { module, entry, blocks, threads, shared_bytes, arguments, .. } = match task {
+                Task::Call(call) => call,
+                Task::Fourier(fourier) => {
+                    // SAFETY: The addresses are those of this shim's buffers, which have room for the planes.
+                    unsafe { fourier::transform(fourier) };
+                    continue;
+                }
+            };
             // SAFETY: `shim.hpp` gives `launch` this type, and the kernel keeps within its buffers as it would on a GPU.
             let kept_the_rules = unsafe {
                 let launch = self.modules[*module].get::<Launch>("launch").map_err(failed)?;

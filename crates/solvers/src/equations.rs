@@ -8,7 +8,7 @@ use rollwave_expr::{Expr, Field, modulo, step};
 use rollwave_grid::{Grid, Side};
 use rollwave_stencil::{Assignment, Constraints, Error, Program};
 
-use crate::Result;
+use crate::{Integrator, Result};
 
 /// A system ∂f/∂t = rate, with boundary conditions. Mistakes in it are reported when a simulation is made from it.
 #[derive(Clone, Debug)]
@@ -21,14 +21,29 @@ pub struct Equations {
     /// By the steps for which they are held.
     held: BTreeMap<u64, Vec<Assignment>>,
     pub(crate) pace: Option<Expr>,
+    pub(crate) before_step: Program,
+    pub(crate) after_stage: Program,
+    pub(crate) own_step: Option<(Integrator, Program)>,
     mistake: Option<Error>,
 }
 
 impl Equations {
     /// No equations yet.
     pub fn new(grid: &Grid) -> Equations {
-        let (rates, constraints, held) = Default::default();
-        Equations { grid: grid.clone(), rates, constraints, order: None, hold: 1, held, pace: None, mistake: None }
+        let (rates, constraints, order, held, pace, before_step, after_stage, own_step, mistake) = Default::default();
+        Equations {
+            grid: grid.clone(),
+            rates,
+            constraints,
+            order,
+            hold: 1,
+            held,
+            pace,
+            before_step,
+            after_stage,
+            own_step,
+            mistake,
+        }
     }
 
     /// Makes `rate` the time derivative of `field`, which may also be a side field or a scalar.
@@ -46,6 +61,33 @@ impl Equations {
     pub fn define(mut self, field: &Field, value: impl Into<Expr>) -> Equations {
         self.constraints.definitions.insert(field.clone(), value.into());
         self
+    }
+
+    /// Keeps the second-order Laplacian of `field` equal to `source`, by a direct solver, whenever it is read.
+    ///
+    /// Each side takes a value or a gradient, beyond which the field continues as a straight line. One axis may be
+    /// stretched, or have Robin conditions. If no side holds the value, the field has no mean, and that of the source is
+    /// left out.
+    pub fn poisson(mut self, field: &Field, source: impl Into<Expr>) -> Equations {
+        self.constraints.potentials.insert(field.clone());
+        self.define(field, source)
+    }
+
+    /// Runs `program` at the start of each step, whose size it may read.
+    pub fn before_each_step(mut self, program: &Program) -> Equations {
+        self.before_step.append(program);
+        self
+    }
+
+    /// Runs `program` after each stage of an integrator.
+    pub fn after_each_stage(mut self, program: &Program) -> Equations {
+        self.after_stage.append(program);
+        self
+    }
+
+    /// Makes `step` stand for a step of `integrator`, which is then the only one that a simulation takes.
+    pub fn stepped_by(self, integrator: Integrator, step: Program) -> Equations {
+        Equations { own_step: Some((integrator, step)), ..self }
     }
 
     /// Sets `field` to `value` before every so many `steps`. All the stages of a step, and the formula for its size, then
@@ -93,6 +135,16 @@ impl Equations {
         &self.grid
     }
 
+    /// The integrators that can step them.
+    pub fn integrators(&self) -> impl Iterator<Item = Integrator> {
+        Integrator::ALL.into_iter().filter(|each| self.own_step.as_ref().is_none_or(|(own, _)| own == each))
+    }
+
+    /// The condition of `field` on `side`, if it has one.
+    pub fn condition(&self, field: &Field, side: Side) -> Option<&Condition> {
+        self.constraints.boundaries.get(field, side)
+    }
+
     /// The fields that evolve, and their time derivatives.
     pub fn rates(&self) -> impl Iterator<Item = (&Field, &Expr)> + Clone {
         self.rates.iter()
@@ -107,6 +159,7 @@ impl Equations {
         let mut formulas = self.rates.values().chain(constraints.definitions.values());
         let wide = formulas.any(|formula| self.grid.axes().any(|axis| formula.reach(axis) > 2));
         constraints.boundaries.set_order(self.order.unwrap_or(if wide { 4 } else { 2 }));
+        self.constraints.potentials.iter().for_each(|field| constraints.boundaries.straighten(field));
 
         let mut held = self.held.clone();
         if self.hold > 1 {

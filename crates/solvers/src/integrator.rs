@@ -31,6 +31,19 @@ pub struct Stage {
     pub is_last: bool,
     /// The part of the step after which its result stands. [`time`] is there already.
     pub reached: f64,
+    /// The part of the step for which its rate acts.
+    pub weight: f64,
+}
+
+impl Stage {
+    /// What a method that preserves strong stability makes of a value that is `now` changing at `rate`, and that the
+    /// step found at `start`.
+    pub fn blend(self, start: &Expr, now: &Expr, rate: &Expr) -> Expr {
+        match self.number {
+            0 => now + time_step() * rate,
+            _ => start + self.weight * (now - start + time_step() * rate),
+        }
+    }
 }
 
 /// The scalar that stops a simulation when a step sets it, through [`Program::set_watched`].
@@ -39,7 +52,7 @@ pub fn alarm() -> Field {
 }
 
 /// The time at which the current step began.
-pub(crate) fn step_start() -> Field {
+pub fn step_start() -> Field {
     time().companion("start")
 }
 
@@ -52,49 +65,50 @@ impl Integrator {
         ["euler", "rk2", "rk3", "rk4"][self as usize]
     }
 
+    /// The stages of a step.
+    pub fn stages(self) -> impl Iterator<Item = Stage> {
+        let parts: &[(f64, f64)] = match self {
+            Integrator::Euler => &[(1.0, 1.0)],
+            Integrator::Rk2 => &[(1.0, 1.0), (1.0, 1.0 / 2.0)],
+            Integrator::Rk3 => &[(1.0, 1.0), (0.5, 1.0 / 4.0), (1.0, 2.0 / 3.0)],
+            Integrator::Rk4 => &[(0.5, 0.5), (0.5, 0.5), (1.0, 1.0), (1.0, 1.0 / 6.0)],
+        };
+        let stage =
+            |(number, &(reached, weight))| Stage { number, is_last: number + 1 == parts.len(), reached, weight };
+        parts.iter().enumerate().map(stage)
+    }
+
     /// One step of `equations`, of size [`time_step`]. `after_stage` may add to it, to project or to limit.
     pub fn program(self, equations: &Equations, mut after_stage: impl FnMut(&mut Program, Stage)) -> Program {
-        let reached: &[f64] = match self {
-            Integrator::Euler => &[1.0],
-            Integrator::Rk2 => &[1.0, 1.0],
-            Integrator::Rk3 => &[1.0, 0.5, 1.0],
-            Integrator::Rk4 => &[0.5, 0.5, 1.0, 1.0],
-        };
         let mut program = Program::default();
         program.set(&step_start(), time());
         for (field, _) in equations.rates() {
             program.scratch(&field.companion("start")).scratch(&field.companion("sum"));
         }
-        for (number, &part) in reached.iter().enumerate() {
-            let stage = Stage { number, is_last: number + 1 == reached.len(), reached: part };
-            let assignments = equations.rates().flat_map(|(field, rate)| self.stage(stage, field, rate));
+        for stage in self.stages() {
+            let assignments = equations.rates().flat_map(|(field, rate)| self.assignments(stage, field, rate));
             if stage.is_last {
                 program.set_watched(assignments, &alarm());
             } else {
                 program.set_together(assignments);
             }
-            program.set(&time(), step_start() + part * time_step());
+            program.set(&time(), step_start() + stage.reached * time_step()).append(&equations.after_stage);
             after_stage(&mut program, stage);
         }
         program
     }
 
-    fn stage(self, stage: Stage, u: &Field, rate: &Expr) -> Vec<Assignment> {
+    /// What one `stage` does to a field `u` that changes at `rate`, and to its companions.
+    pub fn assignments(self, stage: Stage, u: &Field, rate: &Expr) -> Vec<Assignment> {
         // Left to itself, a sum of two precisions would be rounded to the narrower.
         let rate = &if u.value_type() == Type::F64 { rate.cast(Type::F64) } else { rate.clone() };
-        let (start, sum, dt) = (u.companion("start"), u.companion("sum"), time_step());
+        let (start, sum, part) = (u.companion("start"), u.companion("sum"), stage.weight * time_step());
         let set = |field: &Field, value: Expr| Assignment::new(field, value).like(u);
-        let blend = |weight: f64| &start + weight * (u - &start + &dt * rate);
         let mut assignments = match (self, stage.number) {
-            (Integrator::Rk4, 0) => vec![set(u, u + (0.5 * &dt) * rate), set(&sum, rate.clone())],
-            (Integrator::Rk4, 1 | 2) => {
-                vec![set(u, &start + (stage.reached * &dt) * rate), set(&sum, &sum + 2.0 * rate)]
-            }
-            (Integrator::Rk4, _) => vec![set(u, &start + (&dt / 6.0) * (&sum + rate))],
-            (_, 0) => vec![set(u, u + &dt * rate)],
-            (Integrator::Rk3, 1) => vec![set(u, blend(1.0 / 4.0))],
-            (Integrator::Rk3, _) => vec![set(u, blend(2.0 / 3.0))],
-            _ => vec![set(u, blend(1.0 / 2.0))],
+            (Integrator::Rk4, 0) => vec![set(u, u + part * rate), set(&sum, rate.clone())],
+            (Integrator::Rk4, 1 | 2) => vec![set(u, &start + part * rate), set(&sum, &sum + 2.0 * rate)],
+            (Integrator::Rk4, _) => vec![set(u, &start + part * (&sum + rate))],
+            _ => vec![set(u, stage.blend(&start, u, rate))],
         };
         if stage.number == 0 && !stage.is_last {
             assignments.push(set(&start, u.into()));

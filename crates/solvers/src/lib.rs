@@ -23,16 +23,22 @@
 mod clock;
 pub mod compressible;
 mod equations;
+pub mod flow;
+pub mod incompressible;
 mod integrator;
 mod monitor;
+mod poisson;
 mod simulation;
+mod statistics;
 mod tuner;
 
 pub use clock::Goal;
 pub use equations::Equations;
-pub use integrator::{Integrator, Stage, alarm};
+pub use integrator::{Integrator, Stage, alarm, step_start};
 pub use monitor::{Interval, Record};
+pub use poisson::Poisson;
 pub use simulation::{Simulation, Stop, Timing};
+pub use statistics::Statistics;
 
 /// Why a simulation cannot be set up, or cannot go on.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -2,9 +2,11 @@
 
 use memmap2::MmapMut;
 use rayon::prelude::*;
+use rollwave_expr::{Field, Type};
+use rollwave_poisson::{Problem, Solver, solver};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-use crate::{Buffer, Error, Memory, Result};
+use crate::{Buffer, Error, Memory, Result, Storage};
 
 const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
@@ -29,6 +31,12 @@ impl HostMemory {
         Ok(map)
     }
 
+    /// The solver of `problem` for the buffer of `field`.
+    pub fn solver(problem: &Problem, field: &Field, storage: &Storage) -> Box<dyn Solver> {
+        let new = if storage.element(field) == Type::F32 { solver::<f32> } else { solver::<f64> };
+        new(problem, storage.layout(field))
+    }
+
     /// A buffer's contents.
     pub fn bytes(&self, buffer: Buffer) -> &[u8] {
         let (map, start) = &self.buffers[buffer.0];
@@ -40,12 +48,23 @@ impl HostMemory {
         let (map, start) = &mut self.buffers[buffer.0];
         &mut map[*start..]
     }
+
+    /// Copies so many `bytes` from an offset in one buffer to an offset in another.
+    ///
+    /// # Panics
+    /// If the buffers are the same.
+    pub fn copy_within(&mut self, from: (Buffer, usize), to: (Buffer, usize), bytes: usize) {
+        let [(source, start), (target, first)] =
+            self.buffers.get_disjoint_mut([from.0.0, to.0.0]).expect("they differ");
+        target[*first + to.1..][..bytes].copy_from_slice(&source[*start + from.1..][..bytes]);
+    }
 }
 
 impl Memory for HostMemory {
     fn available(&self) -> Result<u64> {
         let system =
-            System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()));
+            System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()))
+                .map_err(|error| Error::Backend(format!("cannot tell the host's free memory: {error}")))?;
         let allowed = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
         Ok(system.available_memory().min(allowed))
     }

@@ -1,6 +1,6 @@
 //! What an author asks a machine to do.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rollwave_boundary::Boundaries;
 use rollwave_expr::{Expr, Field};
 use rollwave_grid::Region;
@@ -14,6 +14,8 @@ pub struct Constraints {
     pub boundaries: Boundaries,
     /// Fields that are formulas of other fields. They are stored so that they can have boundary conditions.
     pub definitions: IndexMap<Field, Expr>,
+    /// Those among them whose formula gives their Laplacian, and not their value.
+    pub potentials: IndexSet<Field>,
 }
 
 impl Constraints {
@@ -41,6 +43,7 @@ pub(crate) enum Statement {
     When(Expr, Program),
     HaltIf(Expr),
     Settle(Field),
+    Invert(Field),
 }
 
 /// A new value for a field.
@@ -97,6 +100,14 @@ impl Program {
     /// boundary condition it is extrapolated, which in a solver would be an error.
     pub fn observe(&mut self, assignments: impl IntoIterator<Item = Assignment>) -> &mut Program {
         self.push(Statement::Observe(assignments.into_iter().collect()))
+    }
+
+    /// Replaces `field` by the one whose second-order Laplacian it is, through the direct Poisson solver.
+    ///
+    /// The field's conditions say which sides hold its value and which its gradient, and their data counts as zero. If
+    /// none holds the value, it must have no mean, and the result's level is arbitrary. It becomes [scratch](Self::scratch).
+    pub fn invert_laplacian(&mut self, field: &Field) -> &mut Program {
+        self.scratch(field).push(Statement::Invert(field.clone()))
     }
 
     /// Runs `body` only if `condition`, which is the same everywhere, holds. The device decides; the host does not wait.

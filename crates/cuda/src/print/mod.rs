@@ -12,8 +12,9 @@ use rollwave_expr::graph::Access;
 use rollwave_expr::{Fold, Type};
 use rollwave_grid::{Axis, Region};
 use rollwave_stencil::Storage;
-use rollwave_stencil::plan::{Kernel, Sink, Wall};
+use rollwave_stencil::plan::{Kernel, Sink, Target, Wall};
 
+use crate::poisson::{self, Spectrum};
 use crate::shape::{CLOSURE, Origin, Rolling, Shape, Skeleton, Window};
 
 struct Printer<'a> {
@@ -31,6 +32,8 @@ pub fn source(kernel: &Kernel, shape: &Shape, storage: &Storage) -> String {
     let skeleton = match shape.skeleton {
         Skeleton::Scalars => rollwave_kernels::SCALARS,
         Skeleton::Reduce => rollwave_kernels::REDUCE,
+        Skeleton::Sums => rollwave_kernels::SUMS,
+        Skeleton::Poisson => rollwave_kernels::POISSON,
         Skeleton::Direct => rollwave_kernels::DIRECT,
         Skeleton::Overlapped => rollwave_kernels::OVERLAPPED,
         Skeleton::Rolling(_) => rollwave_kernels::ROLLING,
@@ -76,6 +79,18 @@ impl Printer<'_> {
             Sink::Fields { watch, .. } => {
                 constants!(self, "constexpr int": WATCH = watch.map_or(-1, |slot| slot as i64))
             }
+            Sink::Solve(problem) => {
+                let fields = &self.kernel.fields;
+                let [solved, tables] =
+                    [0, poisson::TABLES].map(|buffer| self.way(buffer, &Access::here(&fields[buffer])));
+                writeln!(self.text, "using Solved = {solved};\nusing Tables = {tables};")?;
+                Spectrum(problem).print(type_name(self.storage.element(&fields[0])), &mut self.text)
+            }
+            Sink::Sums { along, targets, .. } => {
+                let length = self.kernel.region.size()[*along];
+                constants!(self, "constexpr int": ALONG = *along as usize, LENGTH = length, TERMS = targets.len())?;
+                self.targets(targets)
+            }
             Sink::Folds { results, scratch } => {
                 constants!(self, "constexpr Index": REGION_SIZE = braced(&self.kernel.region.size()))?;
                 constants!(self, "constexpr i64": PIECES = self.kernel.pieces())?;
@@ -106,11 +121,15 @@ impl Printer<'_> {
         for (number, lead) in leads.iter().enumerate() {
             writeln!(self.text, "template <> constexpr int LEAD<{number}> = {lead};")?;
         }
-        for (number, target) in targets.iter().enumerate() {
-            let way = self.way(target.buffer, &target.access);
-            writeln!(self.text, "template <> struct Target<{number}> : {way} {{}};")?;
-        }
+        self.targets(targets)?;
         walls().try_for_each(|wall| self.wall(wall))
+    }
+
+    fn targets(&mut self, targets: &[Target]) -> fmt::Result {
+        targets.iter().enumerate().try_for_each(|(number, target)| {
+            let way = self.way(target.buffer, &target.access);
+            writeln!(self.text, "template <> struct Target<{number}> : {way} {{}};")
+        })
     }
 
     fn wall(&mut self, wall: &Wall) -> fmt::Result {

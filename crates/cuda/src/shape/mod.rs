@@ -44,6 +44,8 @@ pub struct Shape {
 pub enum Skeleton {
     Scalars,
     Reduce,
+    Sums,
+    Poisson,
     Direct,
     Overlapped,
     Rolling(Box<Rolling>),
@@ -109,9 +111,11 @@ fn passes(fitting: Fitting) -> Vec<Shape> {
 }
 
 fn untiled(kernel: &Kernel, limits: Limits) -> Shape {
+    let region =
+        if let Sink::Sums { along, .. } = kernel.sink { kernel.region.with(along, 0..1) } else { kernel.region };
     let shape = |skeleton, tile, threads| Shape {
         skeleton,
-        regions: vec![kernel.region],
+        regions: vec![region],
         tile,
         threads,
         unroll: unrolled(kernel.steps(), 8),
@@ -121,15 +125,17 @@ fn untiled(kernel: &Kernel, limits: Limits) -> Shape {
     match kernel.sink {
         Sink::Scalars(_) => shape(Skeleton::Scalars, [1; 3], 1),
         Sink::Folds { .. } => shape(Skeleton::Reduce, [1; 3], 128),
-        Sink::Fields { .. } => {
+        Sink::Solve(_) => shape(Skeleton::Poisson, [1; 3], crate::poisson::THREADS),
+        Sink::Fields { .. } | Sink::Sums { .. } => {
             // A small fill has few points and many loads, which would all queue on one multiprocessor.
-            let threads = (kernel.region.len() / limits.multiprocessors).clamp(8, 256).next_power_of_two();
+            let threads = (region.len() / limits.multiprocessors).clamp(8, 256).next_power_of_two();
             // Wide first, for whole cache lines, and then over a few rows, for the reads that they have in common.
-            let size = kernel.region.size().map(usize::next_power_of_two);
+            let size = region.size().map(usize::next_power_of_two);
             let x = size[Axis::X].min(threads).min(if size[Axis::Y] * size[Axis::Z] > 1 { 64 } else { threads });
             let y = size[Axis::Y].min(threads / x);
             let tile = [x, y, size[Axis::Z].min(threads / (x * y))];
-            shape(Skeleton::Direct, tile, tile.iter().product())
+            let is_sum = matches!(kernel.sink, Sink::Sums { .. });
+            shape(if is_sum { Skeleton::Sums } else { Skeleton::Direct }, tile, tile.iter().product())
         }
     }
 }
@@ -168,7 +174,7 @@ impl fmt::Display for Shape {
         let strategy = match self.skeleton {
             Skeleton::Overlapped => Strategy::Overlapped,
             Skeleton::Rolling(_) => Strategy::Rolling,
-            Skeleton::Scalars | Skeleton::Reduce | Skeleton::Direct => Strategy::Direct,
+            _ => Strategy::Direct,
         };
         let [x, y, z] = self.tile;
         write!(f, "{strategy} in tiles of {x} x {y} x {z}, with {} threads", self.threads)?;

@@ -14,8 +14,8 @@ mod ceiling;
 
 pub use ceiling::copy_bandwidth;
 
-use crate::expr::{Precision, Real, step, time};
-use crate::solvers::{self, Simulation, Timing};
+use crate::expr::{Precision, Real};
+use crate::solvers::{Simulation, Timing};
 use crate::stencil::{Backend, Ghosts, Strategy, Tiling};
 use crate::{Case, Result};
 
@@ -93,10 +93,5 @@ impl Case {
         self.first_time_step(&mut run)?;
         run.tune(self.time_step(), |run| self.restart(run))?;
         Ok(run)
-    }
-
-    fn restart<T: Real>(&self, run: &mut Simulation<T>) -> solvers::Result<()> {
-        [time(), step()].iter().chain(self.fields()).try_for_each(|field| run.set(field, 0.0))?;
-        self.set_initial(run)
     }
 }

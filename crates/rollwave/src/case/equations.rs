@@ -1,4 +1,4 @@
-//! `[equations]`, with its `[derived]`, `[boundary]` and `[initial]`.
+//! `[equations]` and `[poisson]`, with their `[derived]`, `[boundary]` and `[initial]`.
 
 use indexmap::{IndexMap, IndexSet};
 use rollwave_formula::{Meaning, Scope};
@@ -11,21 +11,24 @@ use super::names::{check_names, sorted};
 use super::order::in_order_of_use;
 use super::read::{Read, at_most, entries_of};
 use crate::expr::{Expr, Field, OnGrid};
+use crate::flow::Bodies;
 use crate::grid::Grid;
 use crate::solvers::{Equations, alarm};
 use crate::stencil::{Assignment, Program};
 
 /// Reads the equations, and gives `scope` the names of the fields and the derived values.
 pub(super) fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Model> {
-    let (&Tables { grid, derived, .. }, rates) = (tables, table.entries()?);
-    if rates.is_empty() {
-        return Err(table.key_span.error("[equations] has no equation in it"));
+    let &Tables { root, grid, derived, .. } = tables;
+    let (rates, potentials) = (entries_of(root.get("equations"))?, entries_of(root.get("poisson"))?);
+    if table.children().is_empty() {
+        return Err(table.key_span.error(format!("[{}] has no equation in it", table.key)));
     }
-    check_names(tables.constants.iter().chain(rates).chain(derived))?;
-    let names: Vec<&str> = rates.iter().chain(derived).map(|entry| &entry.key[..]).collect();
+    let own = rates.iter().chain(potentials);
+    check_names(tables.constants.iter().chain(own.clone()).chain(derived))?;
+    let names: Vec<&str> = own.clone().chain(derived).map(|entry| &entry.key[..]).collect();
     let sides = boundary::read(tables, &names)?;
 
-    let stored = rates.iter().chain(derived.iter().filter(|entry| sides.mention(&entry.key)));
+    let stored = own.clone().chain(derived.iter().filter(|entry| sides.mention(&entry.key)));
     at_most(MAX_FIELDS, "fields", stored.clone())?;
     let stored: Vec<Field> = stored.map(|entry| grid.field(&entry.key)).collect();
     derived.iter().for_each(|entry| scope.define(&entry.key, f64::NAN.into()));
@@ -44,6 +47,11 @@ pub(super) fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Mo
         } else {
             scope.define(&entry.key, entry.meaning(scope)?);
         }
+    }
+    for entry in potentials {
+        let (field, source) = (grid.field(&entry.key), closed(entry, grid, scope)?.expr);
+        equations = equations.poisson(&field, &source);
+        definitions.insert(field, source);
     }
     let meanings = rates.iter().map(|entry| closed(entry, grid, scope)).collect::<Read<Vec<_>>>()?;
     for field in &stored {
@@ -64,8 +72,10 @@ pub(super) fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Mo
         start: initial(entries_of(tables.root.get("initial"))?, &equations, &definitions, scope)?,
         equations,
         requirements: Vec::new(),
-        step_at_unit_cfl: None,
-        fields: rates.iter().map(|entry| (entry.key.clone(), entry.key_span.clone())).collect(),
+        state: stored[..own.clone().count()].to_vec(),
+        bodies: Bodies::new(grid, []),
+        adaptive_step: None,
+        fields: own.map(|entry| (entry.key.clone(), entry.key_span.clone())).collect(),
         predefined: Vec::new(),
         conditions: stored.iter().flat_map(places).collect(),
     })
@@ -85,11 +95,10 @@ fn initial(
     }
     let uses = |place: usize| {
         let mut read: IndexSet<Field> = initial[place].1.fields().into_iter().collect();
-        // A definition comes after those that it reads, so going backwards finds them all.
-        for (field, value) in definitions.iter().rev() {
-            if read.contains(field) {
-                read.extend(value.fields());
-            }
+        let mut seen = 0;
+        while let Some(field) = read.get_index(seen) {
+            read.extend(definitions.get(field).map(Expr::fields).unwrap_or_default());
+            seen += 1;
         }
         Ok((0..initial.len()).filter(|&other| read.contains(&initial[other].0)).collect())
     };

@@ -6,7 +6,9 @@ mod condition;
 mod document;
 mod equations;
 mod error;
+mod flow;
 mod grid;
+mod incompressible;
 mod model;
 mod names;
 mod numerics;
@@ -18,6 +20,7 @@ mod run;
 mod schedule;
 mod setting;
 mod simulation;
+mod statistics;
 
 use std::fs::File;
 use std::io::{self, Read as _};
@@ -29,27 +32,31 @@ pub use run::Progress;
 
 use self::document::Entry;
 use self::error::Span;
-use self::model::{Requirement, Tables};
+use self::model::{Kind, Requirement, Tables};
 use self::output::Output;
 use self::read::{Read, entries_of};
 use self::schedule::Schedule;
 use self::simulation::Places;
 use crate::expr::{Expr, Field, Precision};
 use crate::grid::Grid;
-use crate::solvers::{Equations, Goal, Integrator};
+use crate::solvers::{Equations, Goal, Integrator, Statistics};
 use crate::stencil::Program;
 
-const TABLES: [&str; 11] = [
+const TABLES: [&str; 15] = [
     "constants",
     "grid",
     "equations",
+    "poisson",
     "compressible",
+    "incompressible",
     "derived",
     "initial",
     "boundary",
+    "bodies",
     "numerics",
     "time",
     "monitor",
+    "statistics",
     "output",
 ];
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -74,6 +81,9 @@ pub struct Case {
     text: String,
     precision: Precision,
     equations: Equations,
+    state: Vec<Field>,
+    solves_poisson: bool,
+    statistics: Option<Statistics>,
     start: Vec<(Program, Span)>,
     requirements: Vec<Requirement>,
     schedule: Schedule,
@@ -109,25 +119,36 @@ impl Case {
         rollwave_cases::ALL.into_iter()
     }
 
-    /// Reads the text of a case. Errors speak of it as `file_name`.
+    /// Reads the text of a case. Errors speak of it as `file_name`, and its paths start from the folder of that.
     pub fn parse(file_name: &str, text: &str, settings: &[&str]) -> Result<Case, CaseError> {
         let (root, text) = document::parse(file_name, text, settings)?;
         check_tables(&root)?;
         let table = |name: &str| entries_of(root.get(name));
-        let (grid_table, model_table) = (root.needs(root.get("grid"), "[grid]")?, model::table(&root)?);
-        let (constants, derived, is_flow) = (table("constants")?, table("derived")?, model_table.key != "equations");
+        let (grid_table, (kind, model_table)) = (root.needs(root.get("grid"), "[grid]")?, model::table(&root)?);
+        let (constants, derived) = (table("constants")?, table("derived")?);
         names::check_names(constants)?;
 
         let mut scope = names::constants(constants)?;
         let (grid, cells) = grid::read(grid_table, &scope)?;
-        let numerics = numerics::read(root.get("numerics"), is_flow, &scope)?;
+        let numerics = numerics::read(root.get("numerics"), kind, &scope)?;
         scope.set_grid(&grid, numerics.formulas);
-        let tables = Tables { root: &root, grid: &grid, constants, derived, numerics };
-        let model = if is_flow { compressible::read } else { equations::read }(model_table, &tables, &mut scope)?;
+        let folder = Path::new(file_name).parent().unwrap_or(Path::new(""));
+        let tables = Tables { root: &root, folder, grid: &grid, constants, derived, numerics };
+        let model = match kind {
+            Kind::Equations => equations::read(model_table, &tables, &mut scope),
+            Kind::Compressible => compressible::read(model_table, &tables, &mut scope),
+            Kind::Incompressible => incompressible::read(model_table, &tables, &mut scope),
+        }?;
 
-        let (time, output) = (root.needs(root.get("time"), "[time]")?, root.get("output"));
+        let (time, output) = (root.get("time"), root.get("output"));
+        if model_table.key != "poisson" {
+            root.needs(time, "[time]")?;
+        }
         let monitor_every = output.and_then(|output| output.get("monitor_every"));
         let schedule = Schedule::read(time, table("monitor")?, monitor_every, &model, &mut scope)?;
+        let statistics =
+            root.get("statistics").map(|table| statistics::read(table, &model, schedule.goal, &scope)).transpose()?;
+        let equations = statistics.iter().fold(model.equations.clone(), |equations, means| means.gather(equations));
         let name = Path::new(file_name).file_stem().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Case {
             title: root.get("title").map_or(Ok(&name[..]), Entry::text)?.to_owned(),
@@ -137,7 +158,10 @@ impl Case {
             output: Output::read(output, &model, derived, &schedule, &scope)?,
             schedule,
             places: Places::new(&root, cells, model_table, model.conditions),
-            equations: model.equations.boundary_order(numerics.formulas.order).hold_boundary_data(numerics.hold),
+            equations: equations.boundary_order(numerics.formulas.order).hold_boundary_data(numerics.hold),
+            state: model.state,
+            solves_poisson: kind == Kind::Incompressible || root.get("poisson").is_some(),
+            statistics,
             start: model.start,
             requirements: model.requirements,
         })
@@ -168,9 +192,14 @@ impl Case {
         self.precision
     }
 
-    /// The fields that evolve.
+    /// The fields that make up the state.
     pub fn fields(&self) -> impl Iterator<Item = &Field> {
-        self.equations.rates().map(|(field, _)| field)
+        self.state.iter()
+    }
+
+    /// Whether it solves Poisson's equation, so that a GPU's results differ from a CPU's by rounding.
+    pub fn solves_poisson(&self) -> bool {
+        self.solves_poisson
     }
 
     /// The integrator.

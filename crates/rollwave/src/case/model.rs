@@ -1,12 +1,14 @@
 //! What a case's model comes to, whichever table states it.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use super::document::Entry;
 use super::error::Span;
 use super::numerics::Choices;
 use super::read::Read;
-use crate::expr::Expr;
+use crate::expr::{Expr, Field};
+use crate::flow::Bodies;
 use crate::grid::{Grid, Side};
 use crate::solvers::Equations;
 use crate::stencil::Program;
@@ -16,6 +18,8 @@ pub(super) const MAX_FIELDS: usize = 256;
 /// What is known before the model is read.
 pub(super) struct Tables<'a> {
     pub root: &'a Entry,
+    /// That of the file, which paths start from.
+    pub folder: &'a Path,
     pub grid: &'a Grid,
     pub constants: &'a [Entry],
     pub derived: &'a [Entry],
@@ -24,11 +28,14 @@ pub(super) struct Tables<'a> {
 
 pub(super) struct Model {
     pub equations: Equations,
+    /// The fields that make up the state.
+    pub state: Vec<Field>,
+    pub bodies: Bodies,
     /// The programs that set the initial state, in order, each with the part of the file that it comes from.
     pub start: Vec<(Program, Span)>,
     pub requirements: Vec<Requirement>,
-    /// A flow chooses its own steps.
-    pub step_at_unit_cfl: Option<Expr>,
+    /// A flow chooses its own steps, at any `cfl` that is given.
+    pub adaptive_step: Option<Box<dyn Fn(Option<f64>) -> Expr>>,
     /// The names that snapshots hold by default, and any others of the model's that they may.
     pub fields: Vec<(String, Span)>,
     pub predefined: Vec<&'static str>,
@@ -42,14 +49,38 @@ pub(super) struct Requirement {
     pub holds: Expr,
     pub span: Span,
     pub message: String,
+    /// The remedy. With one, the message is whole, and no cell is named.
+    pub help: Option<&'static str>,
 }
 
-/// The one table that states the model.
-pub(super) fn table(root: &Entry) -> Read<&Entry> {
-    match (root.get("equations"), root.get("compressible")) {
-        (Some(_), Some(flow)) => Err(flow.key_span.error("a case has [equations] or [compressible], not both")),
-        (equations, flow) => root
-            .needs(equations.or(flow), "[equations]")
-            .map_err(|error| error.with_help("add it, or for the flow of a gas add [compressible]")),
+/// The kinds of model.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Equations,
+    Compressible,
+    Incompressible,
+}
+
+/// The kind of model, and the one table that states it.
+pub(super) fn table(root: &Entry) -> Read<(Kind, &Entry)> {
+    let own = root.get("equations").or(root.get("poisson"));
+    let tables = [
+        (Kind::Equations, own),
+        (Kind::Compressible, root.get("compressible")),
+        (Kind::Incompressible, root.get("incompressible")),
+    ];
+    let mut given = tables.into_iter().filter_map(|(kind, table)| Some((kind, table?)));
+    match (given.next(), given.next(), root.get("bodies")) {
+        (Some((_, one)), Some((_, other)), _) => {
+            Err(other.key_span.error(format!("a case has [{}] or [{}], not both", one.key, other.key)))
+        }
+        (Some((Kind::Equations, _)), None, Some(bodies)) => {
+            Err(bodies.key_span.error("[bodies] applies only to [compressible] and [incompressible]"))
+        }
+        (Some(only), ..) => Ok(only),
+        (None, ..) => Err(root
+            .key_span
+            .error("the case has no `[equations]`")
+            .with_help("add it, or for a flow add [compressible] or [incompressible]")),
     }
 }

@@ -3,6 +3,7 @@
 use rollwave_formula::{Numerics, Scope};
 
 use super::document::Entry;
+use super::model::Kind;
 use super::read::{Read, keys_of};
 use crate::expr::Precision;
 use crate::operators::{Convection, Interpolation};
@@ -18,11 +19,15 @@ pub(super) struct Choices {
     pub scheme: Scheme,
 }
 
-pub(super) fn read(table: Option<&Entry>, is_flow: bool, scope: &Scope) -> Read<Choices> {
+pub(super) fn read(table: Option<&Entry>, model: Kind, scope: &Scope) -> Read<Choices> {
     let [order, precision, convection, riemann, reconstruct, seed, hold] =
         keys_of(table, ["order", "precision", "convection", "riemann", "reconstruct", "seed", "boundary_data_every"])?;
-    if let Some(extra) = riemann.or(reconstruct).filter(|_| !is_flow) {
+    let is_gas = model == Kind::Compressible;
+    if let Some(extra) = riemann.or(reconstruct).filter(|_| !is_gas) {
         return Err(extra.key_span.error(format!("`{}` applies only to [compressible]", extra.key)));
+    }
+    if model == Kind::Incompressible {
+        check_incompressible(order, hold, scope)?;
     }
     let order = order.map_or(Ok(2), |entry| read_order(entry, scope))?;
     let solvers = [("hllc", Riemann::Hllc), ("hll", Riemann::Hll), ("rusanov", Riemann::Rusanov)];
@@ -37,7 +42,7 @@ pub(super) fn read(table: Option<&Entry>, is_flow: bool, scope: &Scope) -> Read<
         ("weno5", (Convection::Weno5, Scheme::Upwind(upwind(Interpolation::Weno5)))),
         ("central", (Convection::Central(order), Scheme::Central(default))),
     ];
-    if is_flow {
+    if is_gas {
         schemes.push(("teno5", (sharp, Scheme::Upwind(upwind(Interpolation::Teno5)))));
         schemes.push(("muscl", (sharp, Scheme::Upwind(upwind(Interpolation::Muscl)))));
         schemes.push(("hybrid", (sharp, Scheme::Hybrid(default))));
@@ -50,6 +55,16 @@ pub(super) fn read(table: Option<&Entry>, is_flow: bool, scope: &Scope) -> Read<
     let precision = chosen(precision, &[("f64", Precision::F64), ("f32", Precision::F32)])?;
     let hold = hold.map_or(Ok(1), |steps| steps.count(scope, 1..=u32::MAX.into()))?;
     Ok(Choices { formulas: Numerics { order, convection, seed }, precision, hold, scheme })
+}
+
+fn check_incompressible(order: Option<&Entry>, hold: Option<&Entry>, scope: &Scope) -> Read<()> {
+    match (order, hold) {
+        (Some(order), _) if order.number(scope)? != 2.0 => Err(order.must_be("2 for [incompressible]")),
+        (_, Some(hold)) if hold.number(scope)? != 1.0 => {
+            Err(hold.must_be("1 for [incompressible], whose projection needs the sides' data at every stage"))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The first option is the default.

@@ -7,7 +7,9 @@ use super::model::Model;
 use super::read::{Read, keys_of};
 use super::schedule::Schedule;
 use crate::expr::Expr;
+use crate::grid::Location;
 use crate::io::check_field_name;
+use crate::operators::relocate;
 
 /// As many as six digits can number.
 const MAX_SNAPSHOTS: f64 = 1e6;
@@ -76,7 +78,7 @@ fn read_fields(chosen: Option<&Entry>, model: &Model, derived: &[Entry], scope: 
         if outputs.iter().any(|(earlier, _)| earlier == name) {
             return Err(span.error(format!("`{name}` is listed twice")));
         }
-        outputs.push((name.to_owned(), meaning.expr.clone()));
+        outputs.push((name.to_owned(), relocate(&meaning.expr, Location::CENTRE)));
     }
     Ok(outputs)
 }

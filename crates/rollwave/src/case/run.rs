@@ -97,6 +97,7 @@ impl<'a, T: Real + Sample> Run<'a, T> {
             let ended = steps >= goal.step || time >= goal.time || stop == Stop::Converged;
             if steps > 0 && (ended || time >= output.time_of(next_snapshot, goal.time)) {
                 self.write_snapshot()?;
+                self.write_statistics(ended)?;
                 next_snapshot += 1;
             }
             if ended {
@@ -134,6 +135,21 @@ impl<'a, T: Real + Sample> Run<'a, T> {
             snapshot.write(name, self.simulation.sample(value)?.view())?;
         }
         Ok(snapshot.finish().map(drop)?)
+    }
+
+    /// Writes the means so far, if they have begun or the run has `ended`.
+    fn write_statistics(&mut self, ended: bool) -> Result<()> {
+        let Some(statistics) = &self.case.statistics else { return Ok(()) };
+        let (now, run) = ((self.simulation.steps(), self.simulation.time()), &mut self.simulation);
+        let duration = statistics.duration(run)?;
+        if duration > 0.0 || ended {
+            let mut file = self.results.statistics(statistics.axes(), now, duration)?;
+            for (number, name) in statistics.names().enumerate() {
+                file.write(name, statistics.read(run, number)?.view())?;
+            }
+            file.finish()?;
+        }
+        Ok(())
     }
 
     fn write_records(&mut self) -> Result<()> {

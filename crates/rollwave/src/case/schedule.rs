@@ -7,7 +7,6 @@ use super::model::Model;
 use super::read::{Read, at_most};
 use crate::expr::{Expr, time_step};
 use crate::io::check_column_name;
-use crate::solvers::compressible::Compressible;
 use crate::solvers::{Goal, Integrator, Interval};
 
 /// The rows of `monitor.csv` by default.
@@ -28,17 +27,21 @@ pub(super) struct Schedule {
 }
 
 impl Schedule {
-    /// Reads both tables, and gives `scope` the monitors' names.
+    /// Reads both tables, and gives `scope` the monitors' names. With no `time`, there are no steps.
     pub fn read(
-        time: &Entry,
+        time: Option<&Entry>,
         monitors: &[Entry],
         monitor_every: Option<&Entry>,
         model: &Model,
         scope: &mut Scope,
     ) -> Read<Schedule> {
+        let (monitors, has_probe) = read_monitors(monitors, scope)?;
+        let Some(time) = time else {
+            let (goal, integrator, monitor_interval) = (Goal::step(0), Integrator::default(), Interval::Steps(1));
+            return Ok(Schedule { goal, dt: 1.0.into(), integrator, stop: false.into(), monitors, monitor_interval });
+        };
         let [end, steps, dt, cfl, integrator, stop] =
             time.keys(["end", "steps", "dt", "cfl", "integrator", "stop_when"])?;
-        let (monitors, has_probe) = read_monitors(monitors, scope)?;
         let goal = match (end, steps) {
             (Some(_), Some(steps)) => return Err(steps.key_span.error("[time] takes `end` or `steps`, not both")),
             (None, Some(steps)) => Goal::step(steps.count(scope, 0..=MAX_STEPS)?),
@@ -48,15 +51,15 @@ impl Schedule {
             Some(period) => Interval::Time(period.period(goal, scope)?),
             None => spread(if has_probe { ROWS_WITH_A_PROBE } else { ROWS }, goal),
         };
-        let dt = match (dt, cfl, &model.step_at_unit_cfl) {
+        let dt = match (dt, cfl, &model.adaptive_step) {
             (_, Some(cfl), None) => {
                 return Err(cfl.key_span.error("`cfl` applies only to a flow; give `dt` a formula"));
             }
             (Some(_), Some(cfl), _) => return Err(cfl.key_span.error("[time] takes `dt` or `cfl`, not both")),
-            (None, cfl, Some(step)) => cfl.map_or(Ok(Compressible::CFL), |cfl| cfl.positive(scope))? * step,
+            (None, cfl, Some(step)) => step(cfl.map(|cfl| cfl.positive(scope)).transpose()?),
             _ => step_size(time.needs(dt, "dt = 0.001")?, scope)?,
         };
-        let integrators = Integrator::ALL.map(|each| (each.name(), each));
+        let integrators = Vec::from_iter(model.equations.integrators().map(|each| (each.name(), each)));
         Ok(Schedule {
             goal,
             dt,

@@ -10,7 +10,7 @@ use super::error::Span;
 use super::model::Requirement;
 use super::read::check_moves_clock;
 use crate::boundary::{BoundaryError, Problem};
-use crate::expr::{Expr, Real};
+use crate::expr::{Expr, Real, step, time};
 use crate::grid::Side;
 use crate::operators::maximum;
 use crate::solvers::{self, Goal, Simulation};
@@ -73,6 +73,7 @@ impl Case {
         let (schedule, places) = (&self.schedule, &self.places);
         let mut run = Simulation::new(self.equations.clone(), schedule.integrator, backend)
             .map_err(self.blame(&places.equations))?;
+        self.fields().try_for_each(|field| run.plan_sampling(field)).map_err(self.blame(&places.equations))?;
         run.stop_when(&schedule.stop).map_err(self.blame(&places.time))?;
         run.monitor(schedule.monitors.iter().map(|(_, value)| value), schedule.monitor_interval)
             .map_err(self.blame(&places.monitor))?;
@@ -105,15 +106,19 @@ impl Case {
         if self.requirements.is_empty() || run.evaluate(faults)? == 0.0 {
             return Ok(());
         }
-        for Requirement { holds, span, message } in &self.requirements {
+        for Requirement { holds, span, message, help } in &self.requirements {
             if let Some(place) = run.locate(!holds)? {
-                return Err(span.error(format!("{message}, and it is not{place} at the start")).into());
+                let placed = format!("{message}, and it is not{place} at the start");
+                return Err(span.error(if help.is_some() { message } else { &placed }).with_any_help(*help).into());
             }
         }
         Ok(())
     }
 
-    pub(crate) fn set_initial<T: Real>(&self, run: &mut Simulation<T>) -> solvers::Result<()> {
+    /// Puts a simulation that has taken steps back to its start.
+    pub(crate) fn restart<T: Real>(&self, run: &mut Simulation<T>) -> solvers::Result<()> {
+        let evolving = self.equations.rates().map(|(field, _)| field);
+        [time(), step()].iter().chain(evolving).try_for_each(|field| run.set(field, 0.0))?;
         self.set_fields(run).map_err(|(error, _)| error)
     }
 

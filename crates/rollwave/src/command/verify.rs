@@ -6,6 +6,9 @@ use rollwave::prelude::*;
 use super::inspect::introduce;
 use super::{Failure, Outcome, count_of_steps};
 
+/// How far the Poisson solvers may take two backends apart, in double and in single precision.
+const TOLERANCE: [f64; 2] = [1e-9, 1e-3];
+
 pub fn verify(case: &Case, steps: u64) -> Outcome {
     introduce(case, &Backend::reference());
     in_precision!(verify_in(case, steps))
@@ -13,7 +16,8 @@ pub fn verify(case: &Case, steps: u64) -> Outcome {
 
 fn verify_in<T: Real>(case: &Case, steps: u64) -> Outcome {
     let (expected, _) = after::<T>(case, Backend::reference(), steps)?;
-    let mut differing = 0;
+    let (mut differing, mut rounded) = (0, 0);
+    let tolerance = if case.solves_poisson() { TOLERANCE[usize::from(size_of::<T>() == 4)] } else { 0.0 };
     for (name, open) in [("cpu", Backend::cpu as fn() -> _), ("cuda", Backend::cuda)] {
         match open() {
             Ok(backend) => say!("\n{backend}"),
@@ -24,11 +28,19 @@ fn verify_in<T: Real>(case: &Case, steps: u64) -> Outcome {
         }
         for strategy in Strategy::ALL {
             let (got, taken) = after::<T>(case, open()?.with_strategy(strategy), steps)?;
-            let difference =
-                expected.iter().zip(&got).find_map(|((what, expected), (_, got))| difference(what, expected, got));
-            differing += usize::from(difference.is_some());
+            let verdict = match largest_difference(&expected, &got) {
+                None => "identical".into(),
+                Some((_, size)) if size < tolerance => {
+                    rounded += 1;
+                    format!("the same to rounding, within {size:.0e}")
+                }
+                Some((what, size)) => {
+                    differing += 1;
+                    format!("DIFFERS in {what}, by up to {size:e} of its size")
+                }
+            };
             let remark = if taken == strategy { String::new() } else { format!(", but this case runs as {taken}") };
-            say!("  {strategy:12}{}{remark}", difference.unwrap_or_else(|| "identical".into()));
+            say!("  {strategy:12}{verdict}{remark}");
         }
     }
     if differing > 0 {
@@ -37,12 +49,14 @@ fn verify_in<T: Real>(case: &Case, steps: u64) -> Outcome {
             status: 1,
         });
     }
-    say!("\nAll give the reference's bits after {}.", count_of_steps(steps));
+    let agreement = if rounded > 0 { "agree with the reference to rounding" } else { "give the reference's bits" };
+    say!("\nAll {agreement} after {}.", count_of_steps(steps));
     Ok(())
 }
 
-/// Each field, and the clock with the monitors.
-type State = Vec<(String, ArrayD<f64>)>;
+/// A field, or the clock with the monitors.
+type Part = (String, ArrayD<f64>);
+type State = Vec<Part>;
 
 /// The state after some steps, and the strategy that took them.
 fn after<T: Real>(case: &Case, backend: Backend, steps: u64) -> Outcome<(State, Strategy)> {
@@ -60,10 +74,16 @@ fn after<T: Real>(case: &Case, backend: Backend, steps: u64) -> Outcome<(State, 
     Ok((state, run.tiling().strategy))
 }
 
-fn difference(what: &str, expected: &ArrayD<f64>, got: &ArrayD<f64>) -> Option<String> {
-    let same = |(a, b): &(&f64, &f64)| a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan());
-    let errors: Vec<f64> = expected.iter().zip(got).filter(|pair| !same(pair)).map(|(a, b)| (a - b).abs()).collect();
-    let largest = errors.iter().copied().fold(0.0, f64::max);
-    (!errors.is_empty() || expected.len() != got.len())
-        .then(|| format!("DIFFERS in {} values of {what}, by up to {largest:e}", errors.len()))
+/// The part of the state that differs most, unless every bit is the same, and by how much of its size. A part that is
+/// nothing but rounding, such as a divergence, takes the size of the largest field.
+fn largest_difference<'a>(expected: &'a State, got: &State) -> Option<(&'a str, f64)> {
+    let size = |values: &ArrayD<f64>| values.iter().fold(0.0, |size: f64, value| size.max(value.abs()));
+    let least_size = expected[1..].iter().map(|(_, values)| size(values)).fold(f64::MIN_POSITIVE, f64::max);
+    let difference = |((what, expected), (_, got)): (&'a Part, &Part)| {
+        let same = |(a, b): &(&f64, &f64)| a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan());
+        let errors = expected.iter().zip(got).filter(|pair| !same(pair)).map(|(a, b)| (a - b).abs());
+        let largest = errors.chain((expected.len() != got.len()).then_some(f64::INFINITY)).max_by(f64::total_cmp)?;
+        Some((&what[..], largest / size(expected).max(least_size)))
+    };
+    expected.iter().zip(got).filter_map(difference).max_by(|one, other| one.1.total_cmp(&other.1))
 }

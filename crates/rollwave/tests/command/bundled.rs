@@ -97,12 +97,15 @@ fn the_mixture_keeps_its_mass_and_loses_free_energy() {
 
 #[test]
 fn every_case_is_stable_on_coarse_and_lopsided_grids() {
-    for (name, text) in rollwave::Case::bundled() {
+    // On such grids a body may cover no cell.
+    for (name, text) in rollwave::Case::bundled().filter(|(_, text)| !text.contains("[bodies")) {
         let case = rollwave::Case::parse(name, text, &[]).unwrap();
         for cells in [[7, 5, 5], [301, 5, 7], [5, 301, 5]] {
             let cells = format!("grid.cells={:?}", &cells[..case.grid().dimensions()]);
-            // In a flow, that is the density, which no shock here takes beyond 30.
-            let (field, most) = (case.fields().next().unwrap(), if text.contains("[equations]") { 2.1 } else { 30.0 });
+            // In a gas, that is the density, which no shock here takes beyond 30. Heat drives air at less than √Ra.
+            let most = [("[compressible]", 30.0), ("Ra * Pr * (T", 300.0), ("[incompressible]", 3.0)];
+            let most = most.iter().find(|(sign, _)| text.contains(sign)).map_or(2.1, |&(_, most)| most);
+            let field = case.fields().next().unwrap();
             let settings = [
                 &cells,
                 "time.steps=400",

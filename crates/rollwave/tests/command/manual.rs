@@ -32,9 +32,15 @@ fn the_case_in_the_readme_runs() {
 }
 
 #[test]
-fn the_example_of_a_flow_runs() {
-    let case = examples(include_str!("../../../../docs/compressible.md"), "toml\n")[0];
-    Desk::with(case).call("run case.toml", &["grid.cells=[41,15]"]).expect(0, &["Finished"]);
+fn the_examples_of_flows_run() {
+    let pages = [
+        include_str!("../../../../docs/compressible.md"),
+        include_str!("../../../../docs/incompressible.md"),
+        include_str!("../../../../docs/bodies.md"),
+    ];
+    for page in pages {
+        Desk::with(examples(page, "toml\n")[0]).call("run case.toml", &["grid.cells=[41,15]"]).expect(0, &["Finished"]);
+    }
 }
 
 #[test]

@@ -103,6 +103,14 @@ pub fn run_bundled(name: &str, settings: &[&str]) -> Results {
     desk.results(&format!("out/{name}"))
 }
 
+/// Checks that `case` with these `settings` is refused in words that have each of `parts`, and that nothing is written.
+#[track_caller]
+pub fn assert_refuses(case: &str, settings: &[&str], parts: &[&str]) {
+    let desk = Desk::with(case);
+    desk.call("run case.toml", settings).expect(2, parts);
+    assert!(!desk.path("out").exists());
+}
+
 pub fn files_in(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).unwrap();
     let mut names: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
@@ -135,8 +143,12 @@ impl Results {
     }
 
     pub fn snapshots(&self) -> Vec<Snapshot> {
-        let names = files_in(&self.folder).into_iter().filter(|name| name.ends_with(".h5"));
+        let names = files_in(&self.folder).into_iter().filter(|name| name.starts_with("fields_"));
         names.map(|name| Snapshot(hdf5::File::open(self.folder.join(name)).unwrap())).collect()
+    }
+
+    pub fn statistics(&self) -> Snapshot {
+        Snapshot(hdf5::File::open(self.folder.join("statistics.h5")).unwrap())
     }
 
     pub fn last_snapshot(&self) -> Snapshot {

@@ -4,7 +4,8 @@ use rollwave_boundary::Condition;
 use rollwave_expr::Expr;
 use rollwave_grid::Side;
 
-use super::state::{Primitive, vector};
+use super::state::Primitive;
+use crate::flow::vector;
 
 /// What holds on a side, or on a patch of one. Its data may vary along the side and in time, and may read the flow.
 #[derive(Clone, Debug)]

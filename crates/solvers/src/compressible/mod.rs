@@ -31,6 +31,7 @@ mod boundary;
 mod central;
 mod forces;
 mod gas;
+mod immersed;
 mod positivity;
 mod rates;
 mod riemann;
@@ -50,7 +51,7 @@ pub use state::{Conserved, Primitive};
 pub use upwind::{Upwind, Variables};
 pub use walls::Observed;
 
-use self::sides::Patch;
+use crate::flow::{Bodies, Body, Patches, Scalar, vector};
 
 /// How convection is differenced. Each holds the scheme that captures shocks, which all of them use beside an open side,
 /// and beside a wall that bears a body force.
@@ -62,17 +63,6 @@ pub enum Scheme {
     Central(Upwind),
     /// The split form where density, pressure and scalars are smooth, and that scheme elsewhere.
     Hybrid(Upwind),
-}
-
-/// A value that the flow carries along.
-#[derive(Clone, Debug)]
-pub struct Scalar {
-    /// Its name.
-    pub name: String,
-    /// D, in its flux -ρD∇Y.
-    pub diffusivity: Expr,
-    /// What is added to its rate of change, following the flow.
-    pub source: Expr,
 }
 
 /// A compressible flow. At first it is inviscid, with fifth-order WENO-Z on characteristic variables and HLLC.
@@ -88,7 +78,8 @@ pub struct Compressible {
     prandtl: f64,
     acceleration: [Expr; 3],
     scalars: Vec<Scalar>,
-    patches: Vec<Patch>,
+    patches: Patches<Boundary>,
+    bodies: Bodies,
     hold: u64,
 }
 
@@ -105,9 +96,10 @@ impl Compressible {
             order: 2,
             viscosity: 0.0.into(),
             prandtl: 1.0,
-            acceleration: state::vector([0.0]),
+            acceleration: vector([0.0]),
             scalars: Vec::new(),
-            patches: Vec::new(),
+            patches: Patches::new(grid),
+            bodies: Bodies::new(grid, []),
             hold: 1,
         }
     }
@@ -129,7 +121,7 @@ impl Compressible {
 
     /// Sets the body force on a unit of mass.
     pub fn acceleration(self, acceleration: impl IntoIterator<Item = impl Into<Expr>>) -> Compressible {
-        Compressible { acceleration: state::vector(acceleration), ..self }
+        Compressible { acceleration: vector(acceleration), ..self }
     }
 
     /// Sets the scalars that the flow carries. States list them in this order, and any that one leaves out is 0.
@@ -137,9 +129,14 @@ impl Compressible {
         Compressible { scalars: scalars.into_iter().collect(), ..self }
     }
 
+    /// Sets the bodies. An inviscid flow slips along them.
+    pub fn immersing(self, bodies: impl IntoIterator<Item = Body>) -> Compressible {
+        Compressible { bodies: Bodies::new(&self.grid, bodies), ..self }
+    }
+
     /// Puts `boundary` on the part of `side` where `place` holds and no earlier patch is.
     pub fn patch(mut self, side: Side, place: impl Into<Expr>, boundary: impl Into<Boundary>) -> Compressible {
-        self.patches.push(Patch { side, place: place.into(), boundary: boundary.into() });
+        self.patches.add(side, place.into(), boundary.into());
         self
     }
 
@@ -149,9 +146,9 @@ impl Compressible {
     }
 
     /// Puts `boundary` on all that is left of the sides that are not periodic.
-    pub fn boundary_elsewhere(self, boundary: impl Into<Boundary>) -> Compressible {
-        let (left, boundary) = (self.uncovered().collect::<Vec<_>>(), boundary.into());
-        left.into_iter().fold(self, |flow, side| flow.boundary(side, boundary.clone()))
+    pub fn boundary_elsewhere(mut self, boundary: impl Into<Boundary>) -> Compressible {
+        self.patches.fill(&boundary.into());
+        self
     }
 
     /// Evaluates the sides' data only once in so many `steps`, as [`Equations::hold_boundary_data`](crate::Equations::hold_boundary_data) does.
@@ -175,7 +172,7 @@ impl Compressible {
         let momentum = |axis: Axis| field(&format!("momentum_{axis}"));
         Conserved {
             mass: field("rho"),
-            momentum: state::vector(self.grid.axes().map(momentum)),
+            momentum: vector(self.grid.axes().map(momentum)),
             energy: field("energy"),
             scalars: self.scalars.iter().map(|scalar| field(&format!("rho * {}", scalar.name))).collect(),
         }
@@ -200,6 +197,7 @@ impl Compressible {
                 .collect()
         };
         program.set_together(self.grid.sides().filter(|&side| self.is_open(side)).flat_map::<Vec<_>, _>(beside));
+        program.append(&self.place_bodies());
         program
     }
 
@@ -212,16 +210,11 @@ impl Compressible {
     fn completed(&self, state: &Primitive) -> Primitive {
         let mut state = state.clone();
         state.scalars.resize(self.scalars.len(), 0.0.into());
-        Primitive { velocity: state::vector(&state.velocity[..self.grid.dimensions()]), ..state }
+        Primitive { velocity: vector(&state.velocity[..self.grid.dimensions()]), ..state }
     }
 
     /// The axes along which the flow can vary.
     fn axes(&self) -> impl Iterator<Item = Axis> {
         self.grid.axes().filter(|&axis| self.grid.line(axis).cells() > 1 || !self.grid.line(axis).is_periodic())
-    }
-
-    /// The sides that have a part with no boundary.
-    fn uncovered(&self) -> impl Iterator<Item = Side> {
-        self.grid.sides().filter(|&side| self.patches(side).all(|(_, patch)| patch.place.as_constant() != Some(1.0)))
     }
 }

@@ -6,6 +6,7 @@ use rollwave_stencil::operators::{difference, maximum};
 
 use super::state::dot;
 use super::{Boundary, Compressible, Conserved, Observed, Scheme, central, positivity};
+use crate::flow::Body;
 use crate::{Equations, Result, refuse};
 
 impl Compressible {
@@ -14,7 +15,7 @@ impl Compressible {
         if let Some(mistake) = self.mistake() {
             return refuse(mistake);
         }
-        let mut equations = Equations::new(&self.grid);
+        let mut equations = self.bodies.close(Equations::new(&self.grid)).after_each_stage(&self.fill_bodies());
         let rates: Vec<Expr> = self.rates_from(&self.observe(&mut equations)).parts().cloned().collect();
         for (part, field) in self.fields() {
             equations = equations.evolve(&field, &rates[part]);
@@ -91,7 +92,7 @@ impl Compressible {
 
     /// A state that is given on a side may be much faster than any within.
     fn greatest_pace(&self, axis: Axis) -> Expr {
-        let imposing = self.patches.iter().filter(|patch| {
+        let imposing = self.patches.all.iter().filter(|patch| {
             matches!(patch.boundary, Boundary::Fixed(_) | Boundary::Inflow(_) | Boundary::InflowAtTemperature(_))
         });
         let (pace, sides) = (self.pace(axis), imposing.map(|patch| patch.side));
@@ -112,12 +113,9 @@ impl Compressible {
         if ![2, 4, 6, 8].contains(&self.order) {
             return Some(format!("central differences are of order 2, 4, 6 or 8, not {}", self.order));
         }
-        let misplaced = self.patches.iter().find(|patch| self.grid.sides().all(|side| side != patch.side));
-        (misplaced.map(|patch| format!("the grid has no side `{}` that takes a boundary", patch.side)))
-            .or_else(|| {
-                self.uncovered().next().map(|side| format!("the side `{side}`, or a part of it, has no boundary"))
-            })
-            .or_else(|| self.patches.iter().find_map(|patch| patch.boundary.contradiction(patch.side)))
+        (self.patches.mistake())
+            .or_else(|| self.patches.all.iter().find_map(|patch| patch.boundary.contradiction(patch.side)))
+            .or_else(|| self.bodies.list.iter().find_map(Body::mistake))
     }
 }
 

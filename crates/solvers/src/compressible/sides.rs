@@ -11,6 +11,7 @@ use rollwave_stencil::operators::minmod;
 
 use super::{Boundary, Compressible, Conserved, Gas, Primitive};
 use crate::Equations;
+use crate::flow::{Patch, beside};
 
 /// How hard an outflow pulls on the pressure, in crossings of the domain by sound (Rudy and Strikwerda 1980).
 const RELAXATION: f64 = 0.25;
@@ -20,20 +21,10 @@ const LEAST_PRESSURE: f64 = 0.1;
 /// The state of each layer of ghosts beyond a patch.
 type Beyond = Arc<dyn Fn(&Ghost) -> Conserved + Send + Sync>;
 
-/// A part of a side. The first of a side's patches whose `place` holds at a point speaks for it.
-#[derive(Clone, Debug)]
-pub(super) struct Patch {
-    pub side: Side,
-    pub place: Expr,
-    pub boundary: Boundary,
-}
-
 impl Compressible {
     /// `value`, on `side`. Whatever it reads of the flow, it takes from the cells next to the side.
     pub fn on_side(&self, value: &Expr, side: Side) -> Expr {
-        let (axis, place) = (side.axis(), self.grid.place_of(side));
-        let position = (self.grid.coordinate(axis), self.grid.line(axis).position(place).into());
-        value.substitute([position]).pin(axis, place - side.outward())
+        beside(&self.grid, value, side)
     }
 
     /// The state that the cells next to `side` had at the start. Only the data of its own open patches may read it.
@@ -48,27 +39,19 @@ impl Compressible {
         (0..self.state().parts().count()).map(field).collect()
     }
 
-    /// The patches of `side`, each with its number, from the first to the last.
-    pub(super) fn patches(&self, side: Side) -> impl DoubleEndedIterator<Item = (usize, &Patch)> {
-        self.patches.iter().enumerate().filter(move |(_, patch)| patch.side == side)
-    }
-
     pub(super) fn is_open(&self, side: Side) -> bool {
-        self.patches(side).any(|(_, patch)| patch.boundary.as_wall().is_none())
+        self.patches.of(side).any(|(_, patch)| patch.boundary.as_wall().is_none())
     }
 
     /// What `value` makes of the patch that speaks for each point of `side`.
     pub(super) fn by_patch(&self, side: Side, value: impl Fn(&Boundary) -> Expr) -> Expr {
-        let values = self.patches(side).rev().map(|(_, patch)| (&patch.place, value(&patch.boundary)));
-        let whole = values
-            .fold(None, |rest, (place, value)| Some(rest.map_or(value.clone(), |rest| select(place, value, rest))));
-        self.on_side(&whole.unwrap_or_else(|| 0.0.into()), side)
+        self.patches.pick(side, value, |value| self.on_side(value, side))
     }
 
     /// Gives the conserved fields their conditions on `side`.
     pub(super) fn close(&self, side: Side, mut equations: Equations) -> Equations {
         let mut conditions: Vec<Option<Condition>> = vec![None; self.fields().len()];
-        for (number, Patch { place, boundary, .. }) in self.patches(side).rev() {
+        for (number, Patch { place, boundary, .. }) in self.patches.of(side).rev() {
             let beyond = self.beyond(side, number, boundary, &mut equations);
             for ((part, field), condition) in self.fields().into_iter().zip(&mut conditions) {
                 let own = match beyond.clone() {
@@ -174,14 +157,18 @@ impl Compressible {
         })
     }
 
-    /// The condition that a face across `axis` is within three of a side that is open, or that a force presses the gas against.
+    /// The condition that a face across `axis` is within three of a side that is open, or that a force presses the
+    /// gas against, or is near a body.
     pub(super) fn is_near_rough_ghosts(&self, axis: Axis) -> Expr {
         let open = axis.sides().into_iter().filter(|&side| self.is_open(side) || self.is_stratified(axis));
         let is_near = open.map(|side| {
             let end = self.grid.place_of(side);
             self.grid.profile(&format!("near {side}"), axis, move |_, place| f64::from(place.abs_diff(end) <= 6))
         });
-        is_near.sum::<Expr>().gt(0.0)
+        match is_near.sum::<Expr>().gt(0.0) {
+            is_near if self.bodies.list.is_empty() => is_near,
+            is_near => is_near | self.is_near_a_body(axis),
+        }
     }
 }
 

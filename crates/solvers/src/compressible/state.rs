@@ -3,6 +3,8 @@
 use rollwave_expr::Expr;
 use rollwave_grid::Axis;
 
+use crate::flow::vector;
+
 /// A state in the quantities that one measures. The velocity is 0 along the axes that the grid lacks.
 #[derive(Clone, Debug)]
 pub struct Primitive {
@@ -78,12 +80,6 @@ impl Primitive {
             scalars: Vec::new(),
         }
     }
-}
-
-/// The components that are left out are 0.
-pub(super) fn vector(components: impl IntoIterator<Item = impl Into<Expr>>) -> [Expr; 3] {
-    let mut components = components.into_iter().map(Into::into);
-    Axis::ALL.map(|_| components.next().unwrap_or_else(|| 0.0.into()))
 }
 
 pub(super) fn dot(one: &[Expr; 3], other: &[Expr; 3]) -> Expr {

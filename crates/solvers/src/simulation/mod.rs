@@ -57,8 +57,14 @@ impl<T: Real> Simulation<T> {
         integrator: Integrator,
         backend: impl Into<Box<dyn Backend>>,
     ) -> Result<Simulation<T>> {
-        let step = integrator.program(&equations, |_, _| {});
-        Ok(Simulation { is_built_in: true, ..Simulation::with_step(equations, step, backend)? })
+        let step = match &equations.own_step {
+            None => integrator.program(&equations, |_, _| {}),
+            Some((own, step)) if *own == integrator => step.clone(),
+            Some((own, _)) => return refuse(format!("these equations take only the integrator `{}`", own.name())),
+        };
+        let is_built_in =
+            equations.own_step.is_none() && equations.before_step.is_empty() && equations.after_stage.is_empty();
+        Ok(Simulation { is_built_in, ..Simulation::with_step(equations, step, backend)? })
     }
 
     /// A simulation with a step of your own, such as an [`Integrator::program`] with a hook. The step reads its size
@@ -72,7 +78,7 @@ impl<T: Real> Simulation<T> {
             let place = || format!("the equation for `{field}`");
             (field + rate).check().map_err(|error| rollwave_stencil::Error::Expr { place: place(), error })?;
         }
-        let (constraints, renewal) = equations.settle()?;
+        let ((constraints, renewal), step) = (equations.settle()?, equations.before_step.clone().append(&step).clone());
         rollwave_stencil::Routine::new(&step, &constraints, T::PRECISION, false)?;
         Ok(Simulation {
             machine: Machine::new(backend.into(), T::PRECISION, constraints),

@@ -100,8 +100,9 @@ impl Machine {
         for field in self.storage.fields().skip(queue.binding().len()) {
             let buffer = memory.allocate(self.storage.bytes(field))?;
             let old = kept.next();
-            if let Some(bytes) =
-                table(field, &self.storage).or_else(|| old.map(|old| relaid(field, &self.storage, old)))
+            if let Some(bytes) = table(field, &self.storage)
+                .or_else(|| old.map(|old| relaid(field, &self.storage, old)))
+                .or_else(|| given(field, &self.storage))
             {
                 memory.upload(buffer, 0, &bytes)?;
             }
@@ -121,8 +122,20 @@ pub(super) fn needed(storage: &Storage, slot: usize, memory: &dyn Memory) -> u64
 fn table(field: &Field, storage: &Storage) -> Option<Vec<u8>> {
     let (axis, value) = field.table()?;
     let (extent, mut bytes) = (storage.extent(field), vec![0; storage.bytes(field)]);
-    let elements = bytes[8 * storage.layout(field).element(extent.start)..].chunks_exact_mut(8);
-    elements.zip(extent.along(axis)).for_each(|(element, index)| element.copy_from_slice(&value(index).to_ne_bytes()));
+    let elements = bytes.as_chunks_mut().0.iter_mut().skip(storage.layout(field).element(extent.start));
+    elements.zip(extent.along(axis)).for_each(|(element, index)| *element = value(index).to_ne_bytes());
+    Some(bytes)
+}
+
+/// The contents of a field that is given.
+fn given(field: &Field, storage: &Storage) -> Option<Vec<u8>> {
+    let (values, element, mut bytes) = (field.given_values()?, storage.element(field), vec![0; storage.bytes(field)]);
+    let (layout, size) = (storage.layout(field), element.bytes());
+    for (row, values) in field.points().tiles([usize::MAX, 1, 1]).zip(values.chunks(field.points().size()[Axis::X])) {
+        for (place, &value) in bytes[layout.element(row.start) * size..].chunks_mut(size).zip(values) {
+            place.copy_from_slice(&element.encode(value).to_le_bytes()[..size]);
+        }
+    }
     Some(bytes)
 }
 

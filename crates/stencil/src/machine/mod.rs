@@ -140,7 +140,7 @@ impl Machine {
     /// Plans what makes the points of `field` current: its definition, or the conditions that set its walls.
     pub fn load_settling(&mut self, field: &Field) -> Result<Option<ProgramId>> {
         self.storage.reserve(field, field.points())?;
-        let Constraints { boundaries, definitions } = &self.constraints;
+        let Constraints { boundaries, definitions, .. } = &self.constraints;
         let settles = definitions.contains_key(field) || boundaries.free_points(field) != field.points();
         settles.then(|| self.load_occasional(Program::default().push(Statement::Settle(field.clone())))).transpose()
     }

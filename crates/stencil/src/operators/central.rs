@@ -1,7 +1,7 @@
 //! Central differences of order 2, 4, 6 and 8.
 
 use rollwave_expr::{Expr, OnGrid, mul_add};
-use rollwave_grid::{Axis, Grid};
+use rollwave_grid::{Axis, Grid, Location};
 
 use super::faces::{Faces, dot};
 use super::{weights, with_radius};
@@ -17,6 +17,15 @@ pub fn difference(f: impl Into<Expr>, axis: Axis) -> Expr {
 pub fn average(f: impl Into<Expr>, axis: Axis) -> Expr {
     let f = f.into();
     0.5 * (f.below(axis) + f.above(axis))
+}
+
+/// `f` at `location`: its [`average`] along each axis on which it is somewhere else.
+pub fn relocate(f: impl Into<Expr>, location: Location) -> Expr {
+    let moved = |f: Expr, axis: Axis| match f.stagger(axis) {
+        Some(own) if own != location.along(axis) => average(f, axis),
+        _ => f,
+    };
+    Axis::ALL.into_iter().fold(f.into(), moved)
 }
 
 /// ∂f/∂x along `axis`.

@@ -8,9 +8,21 @@ use super::{refuse, with_radius};
 /// The mean, weighted by volume. The mean of [`on_side`] is weighted by area.
 pub fn mean(f: impl Into<Expr>) -> Expr {
     let f = f.into().cast(Type::F64);
-    let Some(grid) = f.grid() else { return f };
+    let (shares, common) = shares(&f, f.axes());
+    (&f * shares).fold(Fold::Sum) / common
+}
+
+/// The mean along one `axis`, weighted by width. It varies along the others.
+pub fn mean_along(f: impl Into<Expr>, axis: Axis) -> Expr {
+    let f = f.into().cast(Type::F64);
+    let (shares, common) = shares(&f, axis.into());
+    (&f * shares).sum_along(axis) / common
+}
+
+/// The weight of each point of `f` in its mean over `axes`, as a part that varies and a divisor that does not.
+fn shares(f: &Expr, axes: Axes) -> (Expr, f64) {
     let (mut shares, mut common) = (Expr::from(1.0), 1.0);
-    for axis in f.axes().iter() {
+    for (grid, axis) in itertools::iproduct!(f.grid(), axes.iter().filter(|&axis| f.axes().contains(axis))) {
         let line = grid.line(axis);
         if line.uniform_width().is_some() && line.points(f.location().along(axis)) == line.cells() {
             common *= line.cells() as f64;
@@ -18,7 +30,7 @@ pub fn mean(f: impl Into<Expr>) -> Expr {
             shares = shares * grid.profile(&format!("share of {axis}"), axis, share);
         }
     }
-    (&f * shares).fold(Fold::Sum) / common
+    (shares, common)
 }
 
 /// The part of the line that the point at `place` stands for.

@@ -13,12 +13,14 @@ mod transport;
 mod weights;
 mod weno;
 
-pub use central::{average, derivative, derivative_weights, difference, face_flux, laplacian, second_derivative};
+pub use central::{
+    average, derivative, derivative_weights, difference, face_flux, laplacian, relocate, second_derivative,
+};
 pub use diffusion::{diffuse, diffuse_sealed, diffusive_flux};
 pub use interpolation::{Interpolation, minmod};
-pub use measure::{at, integral, maximum, mean, minimum, on_side, side_integral};
+pub use measure::{at, integral, maximum, mean, mean_along, minimum, on_side, side_integral};
 use rollwave_expr::{Expr, ExprError};
-pub use transport::{Convection, advect, div_flux};
+pub use transport::{Convection, advect, carried, div_flux};
 
 fn refuse(message: String) -> Expr {
     Expr::invalid(ExprError::Argument(message))

@@ -4,7 +4,7 @@ use rollwave_expr::{Expr, abs, max, select};
 use rollwave_grid::{Axis, Grid};
 
 use super::weno::Weno;
-use super::{derivative, difference, refuse};
+use super::{derivative, difference, face_flux, refuse};
 
 /// How transport terms are differenced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,6 +43,16 @@ pub fn advect(f: impl Into<Expr>, velocity: impl IntoIterator<Item = impl Into<E
             _ => &speed * select(speed.gt(0.0), from(1), from(-1)),
         }
     })
+}
+
+/// The flux of `f` through the faces along `axis`, where it is carried at `speed`.
+pub fn carried(f: impl Into<Expr>, speed: impl Into<Expr>, axis: Axis, scheme: Convection) -> Expr {
+    let (f, speed) = (f.into(), speed.into());
+    let sample = |away: i64| select(speed.gt(0.0), f.shift_half_cells(axis, away), f.shift_half_cells(axis, -away));
+    match scheme {
+        Convection::Central(order) => face_flux(&f, axis, order) * &speed,
+        _ => scheme.upstream_value(1, sample) * &speed,
+    }
 }
 
 /// ∇·F for the conservation law ∂q/∂t + ∇·F = 0, given a flux for each axis and a bound on the wave `speed`.

@@ -1,8 +1,8 @@
 //! A kernel whose stages are still to be chosen, by a backend that knows how many it has room for.
 
 use itertools::Itertools;
-use rollwave_expr::graph::Graph;
-use rollwave_expr::{Field, OnGrid, Precision, Type};
+use rollwave_expr::graph::{Access, Graph};
+use rollwave_expr::{Field, Fold, OnGrid, Precision, Type};
 use rollwave_grid::{Axes, Axis, Grid, Region, Side};
 use rustc_hash::FxHashMap;
 
@@ -24,6 +24,8 @@ pub(super) struct Parts<'a> {
     /// The trades that follow the kernel.
     pub swaps: &'a [(Field, Field)],
     pub sweep: Option<Axes>,
+    /// The backend's own fields for a solve.
+    pub workspace: &'a [Field],
 }
 
 impl<'a> Parts<'a> {
@@ -35,6 +37,7 @@ impl<'a> Parts<'a> {
             fill: None,
             swaps,
             sweep: None,
+            workspace: &[],
         }
     }
 
@@ -67,7 +70,7 @@ impl<'a> Draft<'a> {
             .chain(all().flat_map(Operation::targets));
         let is_stored =
             |field: &&Field| !field.is_scalar() && !levels.iter().any(|level| level.targets().contains(field));
-        let mut fields = used.filter(is_stored).unique().cloned().collect_vec();
+        let mut fields = used.filter(is_stored).chain(parts.workspace).unique().cloned().collect_vec();
 
         let needs = |operation: &Operation| {
             let needs = Needs::new(graph, &operation.values(), parts.sharing_axes());
@@ -79,8 +82,12 @@ impl<'a> Draft<'a> {
             (needs, candidates)
         };
         let (needs, region) = (parts.operations.iter().map(needs).collect(), last.values_over()[0].1);
-        if let Work::Reduce { terms, .. } = &last.work {
-            let length = pieces(&region).saturating_mul(2 * terms.len());
+        if let Work::Reduce { terms, along, .. } = &last.work {
+            let kept = |along: Axis| region.with(along, 0..1);
+            let each = along
+                .map(kept)
+                .map_or(2 * pieces(&region), |kept| pieces(&kept) * kept.size()[Axis::X].min(Fold::PIECE));
+            let length = each.saturating_mul(terms.len());
             let too_long = |_| Error::Program(format!("a reduction over {} points is too large", region.len()));
             let scratch = Grid::uniform([length], [0.0..1.0]).map_err(too_long)?.field("(pieces)").with_type(Type::F64);
             storage.reserve(&scratch, scratch.points())?;
@@ -146,6 +153,12 @@ impl<'a> Draft<'a> {
             Work::Store { stores, watch } => {
                 Sink::Fields { targets: targets(stores, &writer), watch: watch.as_ref().map(slot) }
             }
+            Work::Solve { problem, .. } => Sink::Solve(problem.clone()),
+            Work::Reduce { terms, along: Some(along), .. } => {
+                let target = |result: &Field| Target { buffer: writer.buffer(result), access: Access::here(result) };
+                let targets = terms.iter().map(|term| target(&term.result)).collect();
+                Sink::Sums { along: *along, targets, scratch: self.fields.len() - 1 }
+            }
             Work::Reduce { terms, .. } => {
                 let results = terms.iter().map(|term| (term.fold, slot(&term.result))).collect();
                 Sink::Folds { results, scratch: self.fields.len() - 1 }
@@ -191,7 +204,8 @@ impl<'a> Draft<'a> {
         for ((operation, extent), (needs, candidates)) in
             self.parts.operations.iter().zip(self.parts.extents).zip(&self.needs)
         {
-            if operation.stores().first().is_some_and(|store| store.target.field.is_scalar()) {
+            let is_scalar = operation.stores().first().is_some_and(|store| store.target.field.is_scalar());
+            if is_scalar || operation.purpose == Purpose::Solve {
                 break;
             }
             let level_of = |&Need { value, .. }| Some((value, (*levels.get(self.graph[value.id].field()?)?, [0; 3])));

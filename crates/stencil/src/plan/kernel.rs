@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use rollwave_expr::graph::Access;
 use rollwave_expr::{Field, Fold, Type};
 use rollwave_grid::{Axes, Axis, Index, Region, Side};
+use rollwave_poisson::Problem;
 
 use super::{Branch, Code, Instruction, Step};
 use crate::Purpose;
@@ -73,6 +75,17 @@ pub enum Sink {
         /// A buffer of `F64`, with room for twice the number of pieces for each output.
         scratch: usize,
     },
+    /// Each output is summed along an axis, into a field that spans the others.
+    Sums {
+        /// That axis.
+        along: Axis,
+        /// One for each output.
+        targets: Vec<Target>,
+        /// A buffer of `F64`, with room for each output at whole pieces of the targets' rows.
+        scratch: usize,
+    },
+    /// There is no stage. The first buffer holds a source, which the solution replaces. Any others are the backend's own.
+    Solve(Arc<Problem>),
     /// There is no stage. Each of these steps of the uniform code goes to the scalar in that slot.
     Scalars(Vec<(usize, usize)>),
 }
@@ -277,6 +290,8 @@ impl fmt::Display for Kernel {
         match &self.sink {
             Sink::Scalars(stores) => return write!(f, "update {} scalars", stores.len()),
             Sink::Folds { results, .. } => write!(f, "reduce {points} to {} scalars", results.len())?,
+            Sink::Sums { along, targets, .. } => write!(f, "sum {} values of {points} along {along}", targets.len())?,
+            Sink::Solve(problem) => return write!(f, "{} {} at {points}: {problem}", self.purpose, self.fields[0]),
             Sink::Fields { .. } => {
                 let names = self.updates.iter().join(", ");
                 write!(f, "{} {names} at {points}", self.purpose)?;

@@ -33,9 +33,10 @@ pub use kernel::{Fill, Kernel, Sink, Stage, Target, Wall};
 use rollwave_expr::Field;
 use rollwave_expr::graph::{Graph, Value};
 use rollwave_grid::Axes;
+use rollwave_poisson::Problem;
 
 use self::draft::Parts;
-use crate::{Action, Estimate, Ghosts, Operation, Plan, Purpose, Result, Routine, Storage, Tiling};
+use crate::{Action, Estimate, Ghosts, Operation, Plan, Purpose, Result, Routine, Storage, Tiling, Work};
 
 /// What a backend makes of a draft.
 pub trait Finisher {
@@ -48,6 +49,11 @@ pub trait Finisher {
     /// If the draft is too large for one kernel, the axes of each sweep that it should be cut into.
     fn sweeps(&self, _draft: &Draft, _tiling: Tiling) -> Option<Vec<Axes>> {
         None
+    }
+
+    /// Reserves the further fields that it takes to solve `problem` in `field`.
+    fn workspace(&self, _field: &Field, _problem: &Problem, _storage: &mut Storage) -> Result<Vec<Field>> {
+        Ok(Vec::new())
     }
 }
 
@@ -152,6 +158,11 @@ impl<F: Finisher> Planner<'_, F> {
                 && let Some(distance) = ghosts::sole_reader(&operations[place..], graph)?
             {
                 waiting = Some((operation, place + distance));
+                continue;
+            }
+            if let Work::Solve { field, problem, .. } = &operation.work {
+                let workspace = &self.finisher.workspace(field, problem, self.storage)?;
+                actions.extend(self.launch(graph, Parts { workspace, ..Parts::of(operation, &[]) })?);
                 continue;
             }
             let split = buffers::split(operation.clone(), operation.guard != running, graph, self.storage)?;

@@ -2,7 +2,7 @@
 //!
 //! Values with stencils of one width make a layer: the primitive variables, the states on a cell's faces, the fluxes.
 //! Only those that a wider layer reads can be shared. Layers are settled from the widest down, since each decides how
-//! often those below it are computed.
+//! often those below it are computed. A value whose cost is spread thinly over many layers gets a second chance at the end.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +11,7 @@ use rollwave_expr::graph::{Graph, Source, Value};
 use rollwave_grid::{Axes, Axis, Index, Region};
 use rustc_hash::FxHashMap;
 
-use super::needs::Needs;
+use super::needs::{Need, Needs};
 
 /// Sharing a value costs a store, some loads and part of a barrier. It must save this many operations a point.
 const WORTH_SHARING: usize = 16;
@@ -35,6 +35,7 @@ pub(super) fn candidates(graph: &Graph, needs: &Needs, axes: Axes) -> Vec<usize>
         Choice { graph, needs, asked: vec![Evaluations::new(); needs.items.len()], savings: FxHashMap::default() };
     needs.roots.iter().for_each(|root| _ = choice.asked[root.item].insert((usize::MAX, root.offset)));
 
+    let mut passed_over = Vec::new();
     for (number, (_, layer)) in layers.into_iter().sorted().rev().enumerate() {
         let mut evaluations = choice.evaluations(&layer, number);
         for &item in &layer {
@@ -44,12 +45,15 @@ pub(super) fn candidates(graph: &Graph, needs: &Needs, axes: Axes) -> Vec<usize>
             if saving >= WORTH_SHARING {
                 choice.savings.insert(item, saving);
                 evaluations = choice.evaluations(&layer, number);
+            } else if saving > 0 {
+                passed_over.push((item, evaluations[&item].len() - 1));
             }
         }
         for (item, times) in evaluations.into_iter().filter(|(item, _)| layer.binary_search(item).is_err()) {
             choice.asked[item].extend(times);
         }
     }
+    choice.reconsider(passed_over);
     choice
         .savings
         .into_iter()
@@ -91,18 +95,38 @@ impl Choice<'_> {
         all
     }
 
+    /// Shares those of some items, each with its repeats and the widest first, that are worth it with all their layers.
+    fn reconsider(&mut self, passed_over: Vec<(usize, usize)>) {
+        let mut covered = BTreeSet::new();
+        for (item, repeats) in passed_over {
+            let cone = if covered.contains(&item) { Vec::new() } else { self.cone(item, |_| true) };
+            let saving = repeats * cone.iter().map(|&(_, cost)| cost).sum::<usize>();
+            if saving >= WORTH_SHARING {
+                self.savings.insert(item, saving);
+                covered.extend(cone.into_iter().map(|(item, _)| item));
+            }
+        }
+    }
+
     /// The operations that are repeated, of all those in its own layer that `root` needs.
     fn saving(&self, root: usize, evaluations: &FxHashMap<usize, Evaluations>) -> usize {
-        let (mut pending, mut saving) = (BTreeSet::from([root]), 0);
+        let repeats = |item: usize| evaluations.get(&item).map_or(0, |times| times.len().saturating_sub(1));
+        let cone = self.cone(root, |need| need.width() == self.needs.items[root].width());
+        cone.into_iter().map(|(item, cost)| cost * repeats(item)).sum()
+    }
+
+    /// Each operation that `root` usually needs, with its cost, as far as they are `within` bounds and not shared.
+    fn cone(&self, root: usize, within: impl Fn(&Need) -> bool) -> Vec<(usize, usize)> {
+        let (mut pending, mut cone) = (BTreeSet::from([root]), Vec::new());
         while let Some(item) = pending.pop_last() {
-            let need = &self.needs.items[item];
-            let Source::Apply(op) = self.graph[need.value.id].source else { continue };
-            saving += op.cost() * evaluations.get(&item).map_or(0, |times| times.len().saturating_sub(1));
+            let (need, node) = (&self.needs.items[item], &self.graph[self.needs.items[item].value.id]);
+            let Source::Apply(op) = node.source else { continue };
+            cone.push((item, if node.axes.is_empty() { 0 } else { op.cost() }));
             let operands = need.operands.iter().filter(|link| !link.is_rare).map(|link| link.item);
-            let is_alike = |operand: &usize| self.needs.items[*operand].width() == need.width();
-            pending.extend(operands.filter(is_alike).filter(|operand| !self.savings.contains_key(operand)));
+            pending
+                .extend(operands.filter(|item| within(&self.needs.items[*item]) && !self.savings.contains_key(item)));
         }
-        saving
+        cone
     }
 }
 

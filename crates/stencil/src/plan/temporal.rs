@@ -49,6 +49,7 @@ impl Pass {
             fill: None,
             swaps: &self.swaps,
             sweep: None,
+            workspace: &[],
         }
     }
 }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rollwave_expr::graph::{Access, Value};
 use rollwave_expr::{Expr, ExprError, Field, Lowering, Precision, Reduction, Type, is_finite, select, with_stack};
-use rollwave_grid::{Location, Region};
+use rollwave_grid::{Axis, Location, Region};
 
 use super::ghosts::Slab;
 use super::{Operation, Purpose, Routine, Store, Term, Work, control};
@@ -23,7 +23,7 @@ pub(super) struct Wanted {
 
 pub(super) struct Elaboration<'a> {
     pub constraints: &'a Constraints,
-    lowering: Lowering,
+    pub lowering: Lowering,
     operations: Vec<Operation>,
     touched: IndexMap<Field, Region>,
     /// The conditions around the current statement, outermost first.
@@ -60,7 +60,9 @@ impl Routine {
         elaboration.program(&whole)?;
         let running = elaboration.guard()?;
         let Elaboration { lowering, operations, touched, .. } = elaboration;
-        let (defined, discarded) = (constraints.definitions.keys().cloned().collect(), program.scratch.clone());
+        let sources = constraints.potentials.iter().map(|field| field.companion("source"));
+        let (defined, discarded) =
+            (constraints.definitions.keys().cloned().chain(sources).collect(), program.scratch.clone());
         Ok(Routine { graph: lowering.graph, operations, running, touched, defined, discarded, repeated })
     }
 }
@@ -86,6 +88,7 @@ impl Elaboration<'_> {
                 Ok(())
             }
             Statement::Settle(field) => self.read_ahead(&[(field.into(), field.points())]).map(drop),
+            Statement::Invert(field) => self.invert(field, self.problem(field)?).map(|()| self.forget()),
         })
     }
 
@@ -122,7 +125,7 @@ impl Elaboration<'_> {
         Ok(())
     }
 
-    fn assign(&mut self, assignments: &[Assignment], watch: Option<&Field>) -> Result<()> {
+    pub(super) fn assign(&mut self, assignments: &[Assignment], watch: Option<&Field>) -> Result<()> {
         let wanted = assignments.iter().map(|Assignment { field, value, points }| {
             let (region, replaces) = match points {
                 Points::FreeIn(other) => (self.constraints.boundaries.free_points(other), true),
@@ -166,18 +169,18 @@ impl Elaboration<'_> {
     }
 
     fn reduce(&mut self, reductions: Vec<Reduction>) -> Result<()> {
-        let mut by_region: IndexMap<Region, Vec<Reduction>> = IndexMap::new();
+        let mut by_region: IndexMap<(Region, Option<Axis>), Vec<Reduction>> = IndexMap::new();
         for reduction in reductions.into_iter().unique_by(|reduction| reduction.result.clone()) {
-            by_region.entry(reduction.region()).or_default().push(reduction);
+            by_region.entry((reduction.region(), reduction.along)).or_default().push(reduction);
         }
-        for (region, reductions) in by_region {
+        for ((region, along), reductions) in by_region {
             let values =
                 self.read_ahead(&reductions.iter().map(|each| (each.operand.clone(), region)).collect_vec())?;
             self.fresh.extend(reductions.iter().map(|reduction| reduction.result.clone()));
             let term = |(Reduction { fold, result, .. }, value)| Term { fold, value, result };
             self.push(
                 Purpose::Reduction,
-                Work::Reduce { region, terms: reductions.into_iter().zip(values).map(term).collect() },
+                Work::Reduce { region, along, terms: reductions.into_iter().zip(values).map(term).collect() },
             )?;
         }
         Ok(())
@@ -214,12 +217,15 @@ impl Elaboration<'_> {
             return Err(Error::Program(format!("`{field}` is needed to compute itself")));
         }
         self.defining.push(field.clone());
-        with_stack(|| self.assign(&[Assignment::new(field, value)], None))?;
+        with_stack(|| match self.constraints.potentials.contains(field) {
+            true => self.solve(field, value),
+            false => self.assign(&[Assignment::new(field, value)], None),
+        })?;
         self.fresh.extend(self.defining.pop());
         Ok(())
     }
 
-    fn touch(&mut self, field: &Field, region: Region) {
+    pub(super) fn touch(&mut self, field: &Field, region: Region) {
         let touched = self.touched.entry(field.clone()).or_insert(region);
         *touched = touched.hull(&region);
     }
@@ -233,7 +239,7 @@ impl Elaboration<'_> {
         self.lower(&self.guards[self.guards.len() - 1].clone(), Location::CENTRE)
     }
 
-    fn push(&mut self, purpose: Purpose, work: Work) -> Result<()> {
+    pub(super) fn push(&mut self, purpose: Purpose, work: Work) -> Result<()> {
         let guard = self.guard()?;
         self.operations.push(Operation { purpose, guard, work });
         Ok(())

@@ -2,13 +2,16 @@
 
 mod elaborate;
 mod ghosts;
+mod poisson;
 
 use std::fmt;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rollwave_expr::graph::{Access, Graph, Value};
 use rollwave_expr::{Field, Fold};
 use rollwave_grid::{Axis, Region};
+use rollwave_poisson::Problem;
 
 /// A list of operations on one graph. It reads no ghost point that it has not set.
 #[derive(Clone, Debug)]
@@ -49,6 +52,8 @@ pub enum Purpose {
     Ghosts(Axis),
     /// It computes a reduction.
     Reduction,
+    /// It solves Poisson's equation.
+    Solve,
     /// It computes, once, a value that never changes.
     Table,
 }
@@ -67,8 +72,20 @@ pub enum Work {
     Reduce {
         /// The points.
         region: Region,
+        /// If the values are only summed along one axis, in order, that axis.
+        along: Option<Axis>,
         /// The values and their destinations.
         terms: Vec<Term>,
+    },
+    /// Replaces a source by the solution. It is the one operation whose result may differ by rounding between backends.
+    /// Where it is skipped, a backend may still overwrite the field, which is always scratch.
+    Solve {
+        /// The field that holds both.
+        field: Field,
+        /// A read of that.
+        source: Value,
+        /// The equation.
+        problem: Arc<Problem>,
     },
 }
 
@@ -92,7 +109,7 @@ pub struct Term {
     pub fold: Fold,
     /// The value, which is `F64`.
     pub value: Value,
-    /// The scalar that takes the result.
+    /// The scalar or the field that takes the result.
     pub result: Field,
 }
 
@@ -106,15 +123,16 @@ impl Operation {
     pub fn values_over(&self) -> Vec<(Value, Region)> {
         match &self.work {
             Work::Store { stores, .. } => stores.iter().map(|store| (store.value, store.region)).collect(),
-            Work::Reduce { region, terms } => terms.iter().map(|term| (term.value, *region)).collect(),
+            Work::Reduce { region, terms, .. } => terms.iter().map(|term| (term.value, *region)).collect(),
+            Work::Solve { field, source, .. } => vec![(*source, field.points())],
         }
     }
 
-    /// Its stores, of which a reduction has none.
+    /// Its stores, of which a reduction or a solve has none.
     pub fn stores(&self) -> &[Store] {
         match &self.work {
             Work::Store { stores, .. } => stores,
-            Work::Reduce { .. } => &[],
+            Work::Reduce { .. } | Work::Solve { .. } => &[],
         }
     }
 
@@ -123,6 +141,7 @@ impl Operation {
         match &self.work {
             Work::Store { stores, watch } => stores.iter().map(|store| &store.target.field).chain(watch).collect(),
             Work::Reduce { terms, .. } => terms.iter().map(|term| &term.result).collect(),
+            Work::Solve { field, .. } => vec![field],
         }
     }
 
@@ -132,6 +151,7 @@ impl Operation {
         match &mut self.work {
             Work::Store { stores, .. } => stores.iter_mut().for_each(|store| store.value = replace(store.value)),
             Work::Reduce { terms, .. } => terms.iter_mut().for_each(|term| term.value = replace(term.value)),
+            Work::Solve { .. } => {}
         }
     }
 }
@@ -142,6 +162,7 @@ impl fmt::Display for Purpose {
             Purpose::Update => f.write_str("update"),
             Purpose::Ghosts(axis) => write!(f, "fill the {axis} ghosts of"),
             Purpose::Reduction => f.write_str("reduce"),
+            Purpose::Solve => f.write_str("solve for"),
             Purpose::Table => f.write_str("tabulate"),
         }
     }

@@ -47,7 +47,7 @@ const EULER: &str = "time.integrator=euler";
 /// Each flow meets one of the rolling strategy's guesses, and one in so many of the other contenders.
 pub fn check(contenders: &[Contender], one_in: usize) {
     let bundled = |name: &str| Case::bundled().find(|(known, _)| *known == name).unwrap().1;
-    let flows: [(&str, &[&str]); 7] = [
+    let flows: [(&str, &[&str]); 8] = [
         (bundled("sod"), &["grid.cells=[301]", PARTING, "numerics.precision=f32"]),
         (bundled("double-mach"), &["grid.cells=[67,23]", "numerics.convection=teno5", "numerics.riemann=hll", EULER]),
         (bundled("sedov"), &["grid.cells=[35,13,11]", PARTING]),
@@ -55,9 +55,13 @@ pub fn check(contenders: &[Contender], one_in: usize) {
         (DUCT, &["numerics.reconstruct=primitive", EULER]),
         (DUCT, &["numerics.convection=hybrid", "numerics.order=4", "numerics.precision=f32", EULER]),
         (DUCT, &["numerics.convection=muscl", "numerics.riemann=rusanov", "numerics.boundary_data_every=2", EULER]),
+        (
+            bundled("wedge"),
+            &["grid.cells=[37,23]", "compressible.dynamic_viscosity=0.01", "monitor.drag=force_x(wedge)", EULER],
+        ),
     ];
     for (number, (text, settings)) in flows.into_iter().enumerate() {
-        let tiling = Tiling { guess: number.saturating_sub(3), ..Strategy::Rolling.into() };
+        let tiling = Tiling { guess: number.saturating_sub(3) % 4, ..Strategy::Rolling.into() };
         let rolling = [Contender { tiling, ..contenders[0].clone() }];
         let others = contenders.iter().skip(number % one_in).step_by(one_in);
         let chosen: Vec<Contender> = rolling.iter().chain(others).cloned().collect();

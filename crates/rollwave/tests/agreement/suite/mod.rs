@@ -3,6 +3,7 @@
 pub mod flows;
 pub mod passes;
 pub mod programs;
+pub mod projections;
 pub mod systems;
 
 use std::sync::Arc;
@@ -20,6 +21,9 @@ macro_rules! tests {
             suite::tests!(@each $contenders, $(#[$attribute])?;
                 bundled_cases = suite::bundled_cases,
                 flows = |contenders| suite::flows::check(contenders, $one_in),
+                incompressible_flows = |contenders| suite::projections::flows(contenders, $one_in),
+                poisson = |contenders| suite::projections::every_mix_of_sides(contenders, $one_in - 1),
+                sums_along_axes = suite::programs::sums_along_axes,
                 random_systems_1 = |contenders| suite::systems::check(contenders, 0, $systems),
                 random_systems_2 = |contenders| suite::systems::check(contenders, 1, $systems),
                 random_systems_3 = |contenders| suite::systems::check(contenders, 2, $systems),
@@ -110,6 +114,16 @@ pub fn compare(
     what: &str,
     scenario: impl Fn(Box<dyn Engine>) -> rollwave::Result<Outcome>,
 ) -> Result<Outcome, String> {
+    compare_within(contenders, what, 0.0, scenario)
+}
+
+/// The same, where numbers may differ by less than `tolerance` times the largest of their kind, or than that itself.
+pub fn compare_within(
+    contenders: &[Contender],
+    what: &str,
+    tolerance: f64,
+    scenario: impl Fn(Box<dyn Engine>) -> rollwave::Result<Outcome>,
+) -> Result<Outcome, String> {
     assert!(!contenders.is_empty(), "this processor has nothing to compare");
     let expected = scenario(Backend::reference().into()).map_err(|error| error.to_string());
     for Contender { tiling, open } in contenders {
@@ -122,7 +136,9 @@ pub fn compare(
                     assert_eq!(expected.len(), got.len(), "{name} in {who}");
                     // The sign and payload of a NaN are the one thing that processors do not agree on.
                     let differs = |(a, b): (&f64, &f64)| a.to_bits() != b.to_bits() && !(a.is_nan() && b.is_nan());
-                    if let Some(at) = expected.iter().zip(got).position(differs) {
+                    let allowed = tolerance * expected.iter().fold(1.0, |size: f64, value| size.max(value.abs()));
+                    let is_near = |(a, b): (&f64, &f64)| (a - b).abs() < allowed;
+                    if let Some(at) = expected.iter().zip(got).position(|pair| differs(pair) && !is_near(pair)) {
                         panic!("{name}[{at}] is {:e} and not {:e} in {who}", got[at], expected[at]);
                     }
                 }
@@ -135,6 +151,10 @@ pub fn compare(
 
 /// Compares three steps of a case.
 pub fn compare_case(contenders: &[Contender], what: &str, case: &Case) {
+    compare_case_within(contenders, what, 0.0, case);
+}
+
+pub fn compare_case_within(contenders: &[Contender], what: &str, tolerance: f64, case: &Case) {
     fn scenario<T: Real>(case: &Case, backend: Box<dyn Engine>) -> rollwave::Result<Outcome> {
         let mut run = case.simulation::<T>(backend)?;
         case.initialise(&mut run)?;
@@ -143,7 +163,7 @@ pub fn compare_case(contenders: &[Contender], what: &str, case: &Case) {
         values_of(&mut run, &case.fields().cloned().collect::<Vec<_>>())
     }
     let scenario = if case.precision() == Precision::F32 { scenario::<f32> } else { scenario::<f64> };
-    compare(contenders, what, |backend| scenario(case, backend)).unwrap();
+    compare_within(contenders, what, tolerance, |backend| scenario(case, backend)).unwrap();
 }
 
 /// Those with equations of their own.

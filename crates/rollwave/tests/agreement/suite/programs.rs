@@ -276,3 +276,24 @@ pub fn divisions(contenders: &[Contender]) {
     }
     in_both_precisions!(contenders, scenario);
 }
+
+/// Rows that are longer than a piece, on a stretched grid and on faces.
+pub fn sums_along_axes(contenders: &[Contender]) {
+    let grid = Grid::new(
+        [Line::uniform(1031, 0.0..1.0), Line::stretched(5, 0.0..1.0, 1.0), Line::uniform(3, 0.0..2.0)]
+            .map(Result::unwrap),
+    );
+    let (grid, [x, y, z]) = (grid.unwrap(), Axis::ALL);
+    let outcome = compare(&contenders[..2], "sums along axes", |backend| {
+        let (f, mut run) =
+            (grid.face_field("f", y), Simulation::<f32>::new(Equations::new(&grid), Integrator::Euler, backend)?);
+        run.set(&f, grid.random(0, 0) + grid.coordinate(z))?;
+        let whole = run.evaluate(mean(mean_along(mean_along(&f, y), x)) - mean(&f))?;
+        let mut outcome = vec![("the difference".to_owned(), vec![whole])];
+        for axis in Axis::ALL {
+            outcome.push((axis.to_string(), run.sample(f.sum_along(axis))?.into_iter().map(f64::from).collect()));
+        }
+        Ok(outcome)
+    });
+    assert!(outcome.unwrap()[0].1[0].abs() < 1e-14);
+}

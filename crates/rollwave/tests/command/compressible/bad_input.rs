@@ -1,6 +1,6 @@
 //! What a flow refuses, and how it fails.
 
-use crate::support::{Desk, run};
+use crate::support::{Desk, assert_refuses, run};
 
 const CHANNEL: &str = r#"[grid]
 cells = [20, 10]
@@ -26,9 +26,7 @@ steps = 3
 
 #[track_caller]
 fn assert_refused(setting: &str, parts: &[&str]) {
-    let desk = Desk::with(CHANNEL);
-    desk.call("run case.toml", &[setting]).expect(2, parts);
-    assert!(!desk.path("out").exists());
+    assert_refuses(CHANNEL, &[setting], parts);
 }
 
 #[test]

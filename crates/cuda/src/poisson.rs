@@ -1,0 +1,189 @@
+//! A Poisson solve on the GPU: the sizes and tables of `poisson.cu`, and its calls between cuFFT's.
+
+use std::f64::consts::PI;
+use std::fmt::{self, Write};
+
+use rollwave_expr::{Field, OnGrid};
+use rollwave_grid::{Axis, Grid, Layout, Region};
+use rollwave_poisson::{Modes, Problem, Transform};
+use rollwave_stencil::{Error, Result, Storage};
+
+use crate::{Call, Fourier, Planes, Task};
+
+/// The threads of a block.
+pub const THREADS: usize = 256;
+/// The most nodes of a ladder whose values and pivots one thread has registers for, and the most such threads.
+const MOST_HELD: usize = 32;
+const MOST_SEGMENTS: usize = 64;
+
+/// The numbers of a solve's buffers. Only a long ladder has the last.
+const SOLVED: usize = 0;
+const SPECTRUM: usize = 1;
+pub const TABLES: usize = 2;
+const PIVOTS: usize = 3;
+
+/// How a problem lies in the spectrum.
+#[derive(Clone, Copy)]
+pub struct Spectrum<'a>(pub &'a Problem);
+
+/// The length of the FFT along an axis.
+fn length(transform: &Transform) -> usize {
+    let is_doubled = matches!(transform.modes, Modes::QuarterCosine | Modes::QuarterSine) && transform.cells > 1;
+    transform.cells << usize::from(is_doubled)
+}
+
+fn is_bounded(transform: &Transform) -> bool {
+    transform.modes != Modes::Fourier && transform.cells > 1
+}
+
+/// The eigenvalue of the real or the `imaginary` part of a twisted `wave`.
+fn eigenvalue(transform: &Transform, wave: usize, imaginary: bool) -> f64 {
+    let cells = length(transform);
+    let cosine = if imaginary { cells - wave } else { wave };
+    let half_waves = match transform.modes {
+        _ if cells == 1 => return transform.eigenvalue(0),
+        Modes::Fourier => 2 * wave.min(cells - wave),
+        Modes::Cosine => cosine,
+        _ => cells - cosine % cells,
+    };
+    Transform { cells, modes: Modes::Cosine, ..*transform }.eigenvalue(half_waves)
+}
+
+/// The complex factor that twists each wave.
+fn turns(transform: &Transform) -> impl Iterator<Item = f64> {
+    let step = if is_bounded(transform) { -0.5 * PI / length(transform) as f64 } else { 0.0 };
+    (0..=length(transform) / 2).flat_map(move |wave| [(step * wave as f64).cos(), (step * wave as f64).sin()])
+}
+
+impl Spectrum<'_> {
+    fn lengths(self) -> [usize; 2] {
+        self.0.transforms.each_ref().map(length)
+    }
+
+    /// The numbers in a row.
+    fn row(self) -> usize {
+        match self.lengths() {
+            [1, _] => 1,
+            [length, _] => 2 * (length / 2 + 1),
+        }
+    }
+
+    fn plane(self) -> usize {
+        self.row() * self.lengths()[1]
+    }
+
+    /// The nodes that are packed together.
+    fn near(self) -> usize {
+        if self.0.ladder.axis == Axis::X { 8 } else { 1 }
+    }
+
+    /// The columns of a block that climbs, the segments of each, and the nodes of those.
+    fn cut(self) -> [usize; 3] {
+        let nodes = self.0.ladder.cells();
+        let span = nodes.isqrt().next_power_of_two().min(MOST_HELD).max(nodes.div_ceil(MOST_SEGMENTS));
+        let segments = nodes.div_ceil(span);
+        [(THREADS / segments).next_power_of_two().max(4), segments, span]
+    }
+
+    fn is_long(self) -> bool {
+        self.cut()[2] > MOST_HELD
+    }
+
+    /// The ladder's nodes and its first link again; and then for each transform, its eigenvalues and its turns.
+    fn tables(self) -> Vec<f64> {
+        let (Problem { ladder, transforms: [a, b], .. }, mut tables) = (self.0, Vec::new());
+        tables.extend(ladder.nodes().chain(ladder.nodes().take(1)).flatten());
+        tables.extend((0..self.row()).map(|column| eigenvalue(a, column / 2, column % 2 == 1)).chain(turns(a)));
+        tables.extend((0..length(b)).map(|row| eigenvalue(b, row, false)).chain(turns(b)));
+        tables
+    }
+
+    /// Where each transform's eigenvalues and turns start among the tables, and where those end.
+    fn starts(self) -> [usize; 5] {
+        let ([a, b], mut end) = (self.lengths(), 0);
+        [3 * (self.0.ladder.cells() + 1), self.row(), 2 * (a / 2 + 1), b, 2 * (b / 2 + 1)].map(|entries| {
+            end += entries;
+            end
+        })
+    }
+
+    /// Reserves the buffers that follow that of `field`.
+    pub fn reserve(self, field: &Field, storage: &mut Storage) -> Result<Vec<Field>> {
+        let too_large =
+            |_| Error::Program(format!("the grid of `{field}` is too large for the Poisson solver on a GPU"));
+        let planes = Grid::uniform([self.plane(), self.0.ladder.cells()], [0.0..1.0, 0.0..1.0]).map_err(too_large)?;
+        let entries = Grid::uniform([self.starts()[4]], [0.0..1.0]).map_err(too_large)?;
+        let problem = self.0.clone();
+        let tables = Field::given(format!("(tables of {field})"), &entries, move || Spectrum(&problem).tables());
+
+        // With a ghost at each end of a row, the field's own spare buffer has room for its waves.
+        let is_doubled = self.0.transforms.iter().any(|transform| length(transform) > transform.cells);
+        let spectrum = if is_doubled { planes.field("(spectrum)") } else { field.companion("spare") };
+        let ghosts = Region::ORIGIN.with(self.0.transforms[0].axis, -1..2);
+        storage.reserve(field, field.points().grown(&ghosts))?;
+
+        let buffers = [spectrum, tables].into_iter().chain(self.is_long().then(|| planes.field("(pivots)")));
+        buffers.map(|buffer| storage.reserve(&buffer, buffer.points()).map(|()| buffer)).collect()
+    }
+
+    /// The constants of `poisson.cu`, for numbers of the type `real`.
+    pub fn print(self, real: &str, text: &mut String) -> fmt::Result {
+        let (Problem { ladder, transforms, .. }, [columns, segments, span]) = (self.0, self.cut());
+        let scale = ladder.unit().powi(2) / self.lengths().iter().product::<usize>() as f64;
+        let (pivots, near, nodes) = (if self.is_long() { PIVOTS as i64 } else { -1 }, self.near(), ladder.cells());
+        writeln!(text, "using Real = {real};\nconstexpr Real SCALE = {scale:e};")?;
+        writeln!(text, "constexpr int FORWARD = 0, SPECTRUM = {SPECTRUM}, PIVOTS = {pivots}, ROW = {};", self.row())?;
+        writeln!(text, "constexpr int LADDER = {}, NODES = {nodes}, NEAR = {near};", ladder.axis as usize)?;
+        writeln!(text, "constexpr int COLUMNS = {columns}, SEGMENTS = {segments}, SPAN = {span};")?;
+        for ((name, transform), starts) in ["A", "B"].iter().zip(transforms).zip(self.starts().chunks(2)) {
+            let (Transform { axis, cells, modes, .. }, bounded) = (*transform, is_bounded(transform));
+            let (axis, sine, reversed) =
+                (axis as usize, bounded && modes != Modes::Cosine, modes == Modes::QuarterCosine);
+            writeln!(text, "struct {name} {{")?;
+            writeln!(text, "  static constexpr int AXIS = {axis}, CELLS = {cells}, LENGTH = {};", length(transform))?;
+            writeln!(text, "  static constexpr int EIGENVALUES = {}, TURNS = {};", starts[0], starts[1])?;
+            writeln!(
+                text,
+                "  static constexpr bool IS_BOUNDED = {bounded}, IS_SINE = {sine}, IS_REVERSED = {reversed};\n}};"
+            )?;
+        }
+        Ok(())
+    }
+
+    /// All that solves for a field with this `layout`, and elements of so many `bytes`. `call` launches an entry of
+    /// `poisson.cu` in so many blocks, forward if its pass is 0.
+    pub fn tasks(
+        self,
+        (layout, bytes): (Layout, usize),
+        buffers: &[u64],
+        call: impl Fn(&'static str, usize, i64) -> Call,
+    ) -> Vec<Task> {
+        let (Problem { ladder, transforms: [a, b], .. }, lengths) = (self.0, self.lengths());
+        let (nodes, is_twisted) = (ladder.cells(), is_bounded(a) || is_bounded(b));
+        let is_packed = is_twisted || a.axis != Axis::X || a.cells == 1 || !layout.is_aligned();
+        let (values, strides) = match is_packed {
+            true => (buffers[SPECTRUM], [self.row(), self.plane()]),
+            false => {
+                let first = buffers[SOLVED] + (layout.element([0; 3]) * bytes) as u64;
+                (first, [b.axis, ladder.axis].map(|axis| layout.strides()[axis]))
+            }
+        };
+
+        let one_way = |pass: i64| {
+            let threads = |entry, count: usize| Task::Call(call(entry, count.div_ceil(THREADS), pass));
+            let pack = threads("pack", nodes.next_multiple_of(self.near()) * lengths[0] * lengths[1]);
+            let twist = threads("twist", nodes * self.row().div_ceil(2) * (lengths[1] / 2 + 1));
+            let planes = Planes { lengths, count: nodes, strides, bytes };
+            let fourier = Fourier { planes, is_forward: pass == 0, values, waves: buffers[SPECTRUM] };
+            let fourier = (a.cells > 1).then_some(Task::Fourier(fourier));
+            Vec::from_iter(is_packed.then_some(pack).into_iter().chain(fourier).chain(is_twisted.then_some(twist)))
+        };
+        let [columns, segments, _] = self.cut();
+        let climb = Call {
+            threads: (columns * segments) as u32,
+            shared_bytes: (7 * columns * segments * bytes) as u32,
+            ..call("climb", self.plane().div_ceil(columns), 0)
+        };
+        one_way(0).into_iter().chain([Task::Call(climb)]).chain(one_way(1).into_iter().rev()).collect()
+    }
+}

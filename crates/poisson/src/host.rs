@@ -1,0 +1,149 @@
+//! The solver on the host, in three passes through the field: to the modes, along the ladder, and back.
+
+use std::sync::{Mutex, PoisonError};
+
+use bytemuck::Pod;
+use ndarray::{ArrayViewMut2, ArrayViewMut3, ShapeBuilder};
+use rollwave_grid::{Axis, Layout, Location};
+use rustdct::DctNum;
+use rustdct::num_traits::Float;
+
+use crate::Problem;
+use crate::ladder::{self, LANES, Lanes};
+use crate::transform::{Planned, Scratch, room};
+
+/// Fewer points than this are not worth handing to another thread.
+const SMALLEST_TASK: usize = 4096;
+
+/// A [`Problem`] that is ready to be solved on rayon's threads. Their number changes no bit.
+pub trait Solver: Send + Sync {
+    /// Replaces the source in a field's `buffer` by the solution.
+    fn solve(&self, buffer: &mut [u8]);
+}
+
+/// The solver for a field of `T` that has this `layout`.
+pub fn solver<T: DctNum + Float + Pod + Default>(problem: &Problem, layout: Layout) -> Box<dyn Solver> {
+    let narrow = |value: f64| T::from_f64(value).expect("any number has a nearest float");
+    let transforms = problem.transforms.map(Planned::new);
+    let mut eigenvalues = [Vec::new(), Vec::new(), Vec::new()];
+    for transform in &problem.transforms {
+        eigenvalues[transform.axis] = (0..transform.cells).map(|mode| narrow(transform.eigenvalue(mode))).collect();
+    }
+    Box::new(Host::<T> {
+        size: problem.grid.points(Location::CENTRE, problem.grid.span()).size(),
+        layout,
+        along: problem.ladder.axis,
+        scale: narrow(problem.ladder.unit().powi(2) / transforms.iter().map(Planned::gain).product::<f64>()),
+        transforms,
+        eigenvalues,
+        nodes: problem.ladder.nodes().map(|node| node.map(narrow)).collect(),
+        idle: Mutex::default(),
+    })
+}
+
+struct Host<T> {
+    size: [usize; 3],
+    layout: Layout,
+    along: Axis,
+    scale: T,
+    transforms: [Planned<T>; 2],
+    eigenvalues: [Vec<T>; 3],
+    nodes: Vec<[T; 3]>,
+    idle: Mutex<Vec<Workspace<T>>>,
+}
+
+#[derive(Default)]
+struct Workspace<T> {
+    lines: Vec<T>,
+    ladders: Vec<Lanes<T>>,
+    scratch: Scratch<T>,
+}
+
+/// Some of the field, with x first.
+type Block<'a, T> = ArrayViewMut3<'a, T>;
+
+fn dimension(axis: Axis) -> ndarray::Axis {
+    ndarray::Axis(axis as usize)
+}
+
+impl<T: DctNum + Float + Pod + Default> Solver for Host<T> {
+    fn solve(&self, buffer: &mut [u8]) {
+        let values = &mut bytemuck::cast_slice_mut(buffer)[self.layout.element([0; 3])..];
+        let mut field = Block::from_shape(self.size.strides(self.layout.strides()), values).expect("the field fits");
+        let (along, [across, third]) =
+            (self.along, [[Axis::Y, Axis::Z], [Axis::X, Axis::Z], [Axis::X, Axis::Y]][self.along]);
+
+        // A plane goes through both its transforms while it is in the cache.
+        let planes = [(along, if along == Axis::X { LANES } else { 1 })];
+        self.share(field.view_mut(), [0; 3], &planes, &|block, _, room| self.transform(block, true, room));
+        self.share(field.view_mut(), [0; 3], &[(third, 1), (across, LANES)], &|mut block, corner, room| {
+            for (plane, mode) in block.axis_iter_mut(dimension(third)).zip(corner[third]..) {
+                let plane = if along == Axis::X { plane } else { plane.reversed_axes() };
+                self.climb(plane, self.eigenvalues[third][mode], &self.eigenvalues[across][corner[across]..], room);
+            }
+        });
+        self.share(field, [0; 3], &planes, &|block, _, room| self.transform(block, false, room));
+    }
+}
+
+impl<T: DctNum + Float + Default> Host<T> {
+    /// Has the threads `work` on parts of the `block` at a `corner`. It is cut along some axes, at multiples of a unit.
+    fn share(
+        &self,
+        block: Block<T>,
+        corner: [usize; 3],
+        cuts: &[(Axis, usize)],
+        work: &(impl Fn(Block<T>, [usize; 3], &mut Workspace<T>) + Sync),
+    ) {
+        let cut = cuts.iter().find(|&&(axis, unit)| block.len_of(dimension(axis)) > unit);
+        if let Some(&(axis, unit)) = cut.filter(|_| block.len() > SMALLEST_TASK) {
+            let (half, mut further) = ((block.len_of(dimension(axis)) / 2).next_multiple_of(unit), corner);
+            further[axis] += half;
+            let (first, second) = block.split_at(dimension(axis), half);
+            rayon::join(|| self.share(first, corner, cuts, work), || self.share(second, further, cuts, work));
+            return;
+        }
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut workspace = idle().pop().unwrap_or_default();
+        work(block, corner, &mut workspace);
+        idle().push(workspace);
+    }
+
+    fn transform(&self, mut block: Block<T>, forward: bool, Workspace { lines, scratch, .. }: &mut Workspace<T>) {
+        for plan in self.transforms.iter().filter(|plan| plan.transform.cells > 1) {
+            let (axis, cells) = (plan.transform.axis, plan.transform.cells);
+            if axis == Axis::X {
+                for row in block.lanes_mut(dimension(axis)) {
+                    plan.apply(row.into_slice().expect("x is contiguous"), forward, scratch);
+                }
+                continue;
+            }
+            for mut plane in block.axis_iter_mut(dimension(if axis == Axis::Y { Axis::Z } else { Axis::Y })) {
+                for mut strip in plane.axis_chunks_iter_mut(dimension(Axis::X), LANES / 2) {
+                    let lines = room(lines, strip.len(), T::zero());
+                    let mut turned = ArrayViewMut2::from_shape(strip.dim(), lines).expect("it has that size");
+                    turned.assign(&strip);
+                    let lines = turned.as_slice_mut().expect("it is contiguous");
+                    lines.chunks_mut(cells).for_each(|line| plan.apply(line, forward, scratch));
+                    strip.assign(&turned);
+                }
+            }
+        }
+    }
+
+    /// Solves along the first axis of `plane`. Each column has one of the `eigenvalues`, and the one in `common`.
+    fn climb(&self, mut plane: ArrayViewMut2<T>, common: T, eigenvalues: &[T], workspace: &mut Workspace<T>) {
+        let count = self.nodes.len();
+        let (values, pivots) = room(&mut workspace.ladders, 2 * count, [T::zero(); LANES]).split_at_mut(count);
+        for (mut strip, own) in plane.axis_chunks_iter_mut(ndarray::Axis(1), LANES).zip(eigenvalues.chunks(LANES)) {
+            let eigenvalues = std::array::from_fn(|lane| own.get(lane).map_or(T::one(), |&own| common + own));
+            let columns = ndarray::s![.., ..strip.ncols()];
+            if strip.ncols() < LANES {
+                values.fill([T::zero(); LANES]);
+            }
+            ndarray::aview_mut2(values).slice_mut(columns).assign(&strip);
+            ladder::solve(&self.nodes, &eigenvalues, self.scale, values, pivots);
+            strip.assign(&ndarray::aview2(values).slice(columns));
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Which axes are transformed, and which one is left to the tridiagonal systems.
+
+use std::fmt;
+
+use rollwave_grid::{Axis, Grid, Side};
+
+use crate::{Ladder, Modes, Transform};
+
+/// ∇²f = source, with sides that have no data. Lengths count in the mean width of a cell along the ladder.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Problem {
+    /// The grid.
+    pub grid: Grid,
+    /// The transformed axes, with any that has a single cell last.
+    pub transforms: [Transform; 2],
+    /// The third axis.
+    pub ladder: Ladder,
+}
+
+/// Two axes that no transform suits.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[error(
+    "the direct Poisson solver takes only one axis that is stretched or has a Robin condition, and here both {0} and {1} do"
+)]
+pub struct Inseparable(pub Axis, pub Axis);
+
+impl Problem {
+    /// The reflection of a side with no gradient.
+    pub const EVEN: f64 = 1.0;
+    /// The reflection of a side on which the value is zero.
+    pub const ODD: f64 = -1.0;
+
+    /// Beyond each side that is not periodic, the first ghost is its `reflection` times the cell beside it.
+    pub fn new(grid: &Grid, reflection: impl Fn(Side) -> f64) -> Result<Problem, Inseparable> {
+        let ends = Axis::ALL.map(|axis| (!grid.line(axis).is_periodic()).then(|| axis.sides().map(&reflection)));
+        let modes = Axis::ALL.map(|axis| grid.line(axis).uniform_width().and_then(|_| Modes::between(ends[axis])));
+        // The ladder spares the costliest transform, but along x it has to turn its rows round.
+        let gain = |&axis: &Axis| match modes[axis] {
+            None => 4,
+            Some(_) if axis == Axis::X || grid.line(axis).cells() == 1 => 0,
+            Some(Modes::Fourier) => 1,
+            Some(Modes::Cosine | Modes::Sine) => 2,
+            Some(Modes::QuarterCosine | Modes::QuarterSine) => 3,
+        };
+        let along = grid.axes().max_by_key(gain).expect("a grid has an axis");
+        let ladder = Ladder::new(along, grid.line(along).clone(), ends[along]);
+
+        let transform = |axis: Axis| {
+            let (line, modes) = (grid.line(axis), modes[axis].ok_or(Inseparable(axis, along))?);
+            Ok(Transform { axis, cells: line.cells(), modes, width: line.width(0) / ladder.unit() })
+        };
+        let [first, second] = [[Axis::Y, Axis::Z], [Axis::X, Axis::Z], [Axis::X, Axis::Y]][along].map(transform);
+        let mut transforms = [first?, second?];
+        transforms.sort_by_key(|transform| transform.cells == 1);
+        Ok(Problem { grid: grid.clone(), transforms, ladder })
+    }
+
+    /// Whether no side fixes the level. The source must then have no mean, and the solution is one of many.
+    pub fn is_singular(&self) -> bool {
+        self.ladder.is_sealed() && self.transforms.iter().all(|transform| transform.eigenvalue(0) == 0.0)
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for Transform { axis, modes, .. } in self.transforms.iter().filter(|transform| transform.cells > 1) {
+            write!(f, "{modes} along {axis}, ")?;
+        }
+        write!(f, "tridiagonal along {}", self.ladder.axis)
+    }
+}

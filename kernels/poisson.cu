@@ -1,0 +1,182 @@
+// Poisson's equation, between cuFFT's transforms along the axes A and B. The third axis is the ladder.
+//
+//   field --pack--> spectrum --FFT--> --twist--> --climb--> --twist--> --FFT--> spectrum --pack--> field
+//
+// The spectrum has a plane for each node of the ladder, of B::LENGTH rows of ROW numbers. Where both axes are periodic,
+// cuFFT goes straight between the field and the spectrum, and `climb` alone runs here.
+// A cosine transform is an FFT of the cells in another order, and then a twist of each wave (Makhoul 1980). A sine
+// transform is that with every other cell negated. An axis with one side of each kind is mirrored in its even side.
+
+constexpr i64 PLANE = i64(ROW) * B::LENGTH;
+
+INLINE Real* spectrum(const Arguments& arguments) { return static_cast<Real*>(arguments.buffers[SPECTRUM]); }
+INLINE Real table(const Arguments& arguments, i64 entry) { return Tables::load(arguments, {}, {int(entry), 0, 0}); }
+
+// Where a point of an axis, or of its mirrored double, is in the field and in the spectrum.
+struct Spot {
+  int cell, place;
+  bool is_negated, is_image;
+};
+
+template <class Axis>
+INLINE Spot spot(int point) {
+  const bool is_image = point >= Axis::CELLS, is_odd = point % 2;
+  const int cell = is_image ? Axis::LENGTH - 1 - point : point;
+  const int place = !Axis::IS_BOUNDED ? point : is_odd ? Axis::LENGTH - 1 - point / 2 : point / 2;
+  return {Axis::IS_REVERSED ? Axis::CELLS - 1 - cell : cell, place, Axis::IS_SINE && is_odd, is_image};
+}
+
+// A thread for each point. Where the ladder is along x, NEAR of its nodes go together, since they share a cache line.
+extern "C" __global__ void __launch_bounds__(THREADS) pack(const __grid_constant__ Arguments arguments) {
+  const i64 number = i64(blockIdx.x) * THREADS + threadIdx.x, row = number / NEAR / A::LENGTH;
+  const i64 node = row / B::LENGTH * NEAR + number % NEAR;
+  if (!is_due(arguments) || node >= NODES) return;
+  const Spot a = spot<A>(number / NEAR % A::LENGTH), b = spot<B>(row % B::LENGTH);
+  Real& cell = *Solved::at(arguments, Index{}.with(A::AXIS, a.cell).with(B::AXIS, b.cell).with(LADDER, node));
+  Real& packed = spectrum(arguments)[node * PLANE + i64(b.place) * ROW + a.place];
+  const Real sign = a.is_negated == b.is_negated ? 1 : -1;
+  if (arguments.pass == FORWARD) packed = sign * cell;
+  else if (!a.is_image && !b.is_image) cell = sign * packed;
+}
+
+struct alignas(2 * sizeof(Real)) Complex {
+  Real re, im;
+
+  INLINE Complex operator+(Complex z) const { return {re + z.re, im + z.im}; }
+  INLINE Complex operator-(Complex z) const { return {re - z.re, im - z.im}; }
+  INLINE Complex operator*(Complex z) const { return {re * z.re - im * z.im, re * z.im + im * z.re}; }
+  INLINE Complex conjugate() const { return {re, -im}; }
+};
+
+// Makes each number of the spectrum the amplitude of one real mode, or undoes that. A thread takes a wave along A, in
+// the two rows whose waves along B differ only in their direction.
+extern "C" __global__ void __launch_bounds__(THREADS) twist(const __grid_constant__ Arguments arguments) {
+  constexpr int WAVES = parts_of(ROW, 2), PAIRS = B::LENGTH / 2 + 1;
+  const i64 number = i64(blockIdx.x) * THREADS + threadIdx.x, node = number / WAVES / PAIRS;
+  if (!is_due(arguments) || node >= NODES) return;
+  const int wave = number % WAVES, row = number / WAVES % PAIRS, other = (B::LENGTH - row) % B::LENGTH;
+  const auto turn = [&](i64 first, int k) { return Complex{table(arguments, first + 2 * k), table(arguments, first + 2 * k + 1)}; };
+  const Complex along_a = turn(A::TURNS, wave), along_b = turn(B::TURNS, row), i = {0, 1}, half = {0.5, 0};
+
+  Complex* plane = reinterpret_cast<Complex*>(spectrum(arguments) + node * PLANE) + wave;
+  Complex &first = plane[i64(row) * WAVES], &second = plane[i64(other) * WAVES];
+  const Complex common = arguments.pass == FORWARD ? along_a : along_a.conjugate();
+  const Complex p = common * first, q = common * second;
+  if (row == other) {
+    first = p;
+  } else if (arguments.pass == FORWARD) {
+    const Complex ahead = along_b * p, behind = along_b.conjugate() * q;
+    first = half * (ahead + behind), second = half * (i * (ahead - behind));
+  } else {
+    first = along_b.conjugate() * (p - i * q), second = along_b * (p + i * q);
+  }
+}
+
+// Each number of a plane has a tridiagonal system of its own, which is a ring of resistors as in `ladder.rs`. A block
+// takes COLUMNS of them, and cuts each into SEGMENTS, so that all the values stay in registers.
+//
+//   segment 0       segment 1       segment 2          Each thread hands all its nodes but the first (#) on to the
+//   #--o--o--o--    #--o--o--o--    #--o--o-- ...      two ends. One thread then solves the short ring of those, and
+//   #-----------    #-----------    #-------- ...      each goes back through its own nodes.
+struct Node {
+  Real shunt, source;
+};
+
+struct Segment {
+  Node first, handed;
+  Real through;
+};
+
+// Leaves in `values` and `pivots` what `substitute` needs.
+template <int MOST>
+INLINE Segment eliminate(int count, auto node, auto link_after, auto& values, auto& pivots) {
+  Segment segment = {node(0), {0, 0}, link_after(0)};
+  constexpr int TURNS = MOST <= 32 ? MOST : 4;
+#pragma unroll TURNS
+  for (int n = 1; n < MOST; n++) {
+    if (n >= count) continue;
+    const Node own = node(n);
+    const Real link = link_after(n), shunt = own.shunt + segment.handed.shunt;
+    const Real pivot = quick_reciprocal(shunt + (segment.through + link));  // Lengths count in cells, so it is moderate.
+    const Node share = {shunt * pivot, (own.source + segment.handed.source) * pivot};
+    segment.first = {fma(segment.through, share.shunt, segment.first.shunt), fma(segment.through, share.source, segment.first.source)};
+    segment.handed = {link * share.shunt, link * share.source};
+    segment.through = segment.through * link * pivot;
+    values[n] = share.source, pivots[n] = pivot;
+  }
+  return segment;
+}
+
+// Gives `values` the solution, from that at the `first` node and at the one `next` after the last.
+template <int MOST>
+INLINE void substitute(int count, Real first, Real next, auto link_after, auto& values, auto& pivots) {
+  Real pull = link_after(0) * first;
+  constexpr int TURNS = MOST <= 32 ? MOST : 4;
+#pragma unroll TURNS
+  for (int n = 1; n < MOST; n++) {
+    if (n >= count) continue;
+    values[n] = fma(pull, pivots[n], values[n]);
+    pull *= pivots[n] *= link_after(n);
+  }
+#pragma unroll TURNS
+  for (int n = MOST - 1; n > 0; n--)
+    if (n < count) next = values[n] = fma(pivots[n], next, values[n]);
+  values[0] = first;
+}
+
+template <i64 STRIDE>
+struct Strided {
+  Real* first;
+
+  INLINE Real& operator[](int n) const { return first[n * STRIDE]; }
+};
+
+// Solves the ring of the `segments` of one column, and leaves each one's first value in `firsts`.
+INLINE void join(const Segment* segments, Strided<COLUMNS> firsts) {
+  const Strided<COLUMNS> pivots = {firsts.first + SEGMENTS * COLUMNS};
+  const auto link_after = [&](int n) { return segments[n * COLUMNS].through; };
+  const auto node = [&](int n) {
+    const Node own = segments[n * COLUMNS].first, handed = segments[(n + SEGMENTS - 1) % SEGMENTS * COLUMNS].handed;
+    return Node{own.shunt + handed.shunt, own.source + handed.source};
+  };
+  const Segment ring = eliminate<SEGMENTS>(SEGMENTS, node, link_after, firsts, pivots);
+  // With no way to the ground, any level will do.
+  const Real shunt = ring.first.shunt + ring.handed.shunt;
+  const Real first = shunt == 0 ? 0 : (ring.first.source + ring.handed.source) / shunt;
+  substitute<SEGMENTS>(SEGMENTS, first, first, link_after, firsts, pivots);
+}
+
+extern "C" __global__ void __launch_bounds__(COLUMNS * SEGMENTS) climb(const __grid_constant__ Arguments arguments) {
+  if (!is_due(arguments)) return;
+  const int lane = threadIdx.x % COLUMNS, segment = threadIdx.x / COLUMNS, start = segment * SPAN;
+  const i64 column = i64(blockIdx.x) * COLUMNS + lane;
+  const bool is_there = column < PLANE;
+  const int count = NODES % SPAN == 0 ? SPAN : least(SPAN, NODES - start);
+  const Strided<PLANE> stored = {spectrum(arguments) + start * PLANE + column};
+  Segment* segments = reinterpret_cast<Segment*>(shared_memory()) + lane;
+  const Strided<COLUMNS> firsts = {reinterpret_cast<Real*>(segments - lane + SEGMENTS * COLUMNS) + lane};
+
+  const auto solve = [&](auto& values, auto& pivots) INLINED {
+    const Real eigenvalue = table(arguments, A::EIGENVALUES + column % ROW) + table(arguments, B::EIGENVALUES + column / ROW % B::LENGTH);
+    const auto link_after = [&](int n) { return table(arguments, 3 * i64(start + n + 1)); };
+    const auto node = [&](int n) {
+      const Real width = table(arguments, 3 * i64(start + n) + 1), shunt = table(arguments, 3 * i64(start + n) + 2);
+      return Node{fma(eigenvalue, width, shunt), -SCALE * width * values[n]};
+    };
+    if (is_there) segments[segment * COLUMNS] = eliminate<SPAN>(count, node, link_after, values, pivots);
+    __syncthreads();
+    if (is_there && segment == 0) join(segments, firsts);
+    __syncthreads();
+    if (is_there) substitute<SPAN>(count, firsts[segment], firsts[(segment + 1) % SEGMENTS], link_after, values, pivots);
+  };
+
+  if constexpr (PIVOTS < 0) {
+    Real values[SPAN], pivots[SPAN];
+    each<SPAN>([&]<int N> { values[N] = is_there && N < count ? stored[N] : 0; });
+    solve(values, pivots);
+    each<SPAN>([&]<int N> { if (is_there && N < count) stored[N] = values[N]; });
+  } else {
+    const Strided<PLANE> pivots = {static_cast<Real*>(arguments.buffers[most(PIVOTS, 0)]) + start * PLANE + column};
+    solve(stored, pivots);
+  }
+}
