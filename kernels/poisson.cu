@@ -91,7 +91,7 @@ struct Segment {
 template <int MOST>
 INLINE Segment eliminate(int count, auto node, auto link_after, auto& values, auto& pivots) {
   Segment segment = {node(0), {0, 0}, link_after(0)};
-  constexpr int TURNS = MOST <= 32 ? MOST : 4;
+  constexpr int TURNS = MOST <= MOST_HELD ? MOST : 4;
 #pragma unroll TURNS
   for (int n = 1; n < MOST; n++) {
     if (n >= count) continue;
@@ -111,7 +111,7 @@ INLINE Segment eliminate(int count, auto node, auto link_after, auto& values, au
 template <int MOST>
 INLINE void substitute(int count, Real first, Real next, auto link_after, auto& values, auto& pivots) {
   Real pull = link_after(0) * first;
-  constexpr int TURNS = MOST <= 32 ? MOST : 4;
+  constexpr int TURNS = MOST <= MOST_HELD ? MOST : 4;
 #pragma unroll TURNS
   for (int n = 1; n < MOST; n++) {
     if (n >= count) continue;

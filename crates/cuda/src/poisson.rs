@@ -134,7 +134,10 @@ impl Spectrum<'_> {
         writeln!(text, "using Real = {real};\nconstexpr Real SCALE = {scale:e};")?;
         writeln!(text, "constexpr int FORWARD = 0, SPECTRUM = {SPECTRUM}, PIVOTS = {pivots}, ROW = {};", self.row())?;
         writeln!(text, "constexpr int LADDER = {}, NODES = {nodes}, NEAR = {near};", ladder.axis as usize)?;
-        writeln!(text, "constexpr int COLUMNS = {columns}, SEGMENTS = {segments}, SPAN = {span};")?;
+        writeln!(
+            text,
+            "constexpr int COLUMNS = {columns}, SEGMENTS = {segments}, SPAN = {span}, MOST_HELD = {MOST_HELD};"
+        )?;
         for ((name, transform), starts) in ["A", "B"].iter().zip(transforms).zip(self.starts().chunks(2)) {
             let (Transform { axis, cells, modes, .. }, bounded) = (*transform, is_bounded(transform));
             let (axis, sine, reversed) =

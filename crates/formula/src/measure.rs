@@ -36,7 +36,7 @@ impl Call<'_> {
     }
 
     pub fn torque(&self, axis: Axis) -> Translated {
-        let across = Axis::ALL.into_iter().filter(|&other| other != axis);
+        let across = axis.others().into_iter();
         let torque = self.flow(across.clone())?.torque(self.surface(0)?, axis, self.point(across)?);
         Ok(Meaning { probes: true, ..torque.into() })
     }

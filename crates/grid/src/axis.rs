@@ -23,6 +23,11 @@ impl Axis {
         ["x", "y", "z"][self]
     }
 
+    /// The other two, in order.
+    pub fn others(self) -> [Axis; 2] {
+        [[Axis::Y, Axis::Z], [Axis::X, Axis::Z], [Axis::X, Axis::Y]][self]
+    }
+
     /// The low side, then the high one.
     pub fn sides(self) -> [Side; 2] {
         [[Side::XMin, Side::XMax], [Side::YMin, Side::YMax], [Side::ZMin, Side::ZMax]][self]

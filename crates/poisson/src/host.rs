@@ -66,12 +66,21 @@ fn dimension(axis: Axis) -> ndarray::Axis {
     ndarray::Axis(axis as usize)
 }
 
+/// Has `copy` go between each value of a `strip` and its place in the `lines` across x. It visits each of the strip's cache
+/// lines once, because their strides often put them all in a few sets.
+fn turn<T>(strip: &mut ArrayViewMut2<T>, lines: &mut [T], copy: impl Fn(&mut T, &mut T)) {
+    let cells = strip.ncols();
+    for (cell, mut row) in strip.axis_iter_mut(ndarray::Axis(1)).enumerate() {
+        let row = row.as_slice_mut().expect("x is contiguous").iter_mut().enumerate();
+        row.for_each(|(line, value)| copy(value, &mut lines[line * cells + cell]));
+    }
+}
+
 impl<T: DctNum + Float + Pod + Default> Solver for Host<T> {
     fn solve(&self, buffer: &mut [u8]) {
         let values = &mut bytemuck::cast_slice_mut(buffer)[self.layout.element([0; 3])..];
         let mut field = Block::from_shape(self.size.strides(self.layout.strides()), values).expect("the field fits");
-        let (along, [across, third]) =
-            (self.along, [[Axis::Y, Axis::Z], [Axis::X, Axis::Z], [Axis::X, Axis::Y]][self.along]);
+        let (along, [across, third]) = (self.along, self.along.others());
 
         // A plane goes through both its transforms while it is in the cache.
         let planes = [(along, if along == Axis::X { LANES } else { 1 })];
@@ -121,11 +130,9 @@ impl<T: DctNum + Float + Default> Host<T> {
             for mut plane in block.axis_iter_mut(dimension(if axis == Axis::Y { Axis::Z } else { Axis::Y })) {
                 for mut strip in plane.axis_chunks_iter_mut(dimension(Axis::X), LANES / 2) {
                     let lines = room(lines, strip.len(), T::zero());
-                    let mut turned = ArrayViewMut2::from_shape(strip.dim(), lines).expect("it has that size");
-                    turned.assign(&strip);
-                    let lines = turned.as_slice_mut().expect("it is contiguous");
+                    turn(&mut strip, lines, |value, turned| *turned = *value);
                     lines.chunks_mut(cells).for_each(|line| plan.apply(line, forward, scratch));
-                    strip.assign(&turned);
+                    turn(&mut strip, lines, |value, turned| *value = *turned);
                 }
             }
         }

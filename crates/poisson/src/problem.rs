@@ -49,7 +49,7 @@ impl Problem {
             let (line, modes) = (grid.line(axis), modes[axis].ok_or(Inseparable(axis, along))?);
             Ok(Transform { axis, cells: line.cells(), modes, width: line.width(0) / ladder.unit() })
         };
-        let [first, second] = [[Axis::Y, Axis::Z], [Axis::X, Axis::Z], [Axis::X, Axis::Y]][along].map(transform);
+        let [first, second] = along.others().map(transform);
         let mut transforms = [first?, second?];
         transforms.sort_by_key(|transform| transform.cells == 1);
         Ok(Problem { grid: grid.clone(), transforms, ladder })

@@ -50,27 +50,29 @@ impl Mesh {
         let tree = TriMesh::new(corners, self.triangles.clone()).expect("a mesh has triangles");
 
         let mut crossings = vec![Vec::new(); ys.len() * zs.len()];
-        for triangle in self.triangles.iter().map(|triangle| self.points(triangle)) {
+        for (triangle, corner) in self.triangles.iter().map(|triangle| (self.points(triangle), triangle[0])) {
             let [rows, planes] = [(Axis::Y, &ys), (Axis::Z, &zs)].map(|(axis, centres)| {
                 let [low, high] = span(&triangle, axis);
                 centres.partition_point(|&centre| centre < low)..centres.partition_point(|&centre| centre <= high)
             });
             for (k, j) in itertools::iproduct!(planes, rows) {
-                crossings[k * ys.len() + j].extend(crossing(triangle, ys[j], zs[k]));
+                crossings[k * ys.len() + j].extend(crossing(triangle, ys[j], zs[k]).map(|(x, way)| (x, way, corner)));
             }
         }
 
         let mut distances = vec![0.0; grid.cell_count()];
         distances.par_chunks_mut(xs.len()).zip(crossings).enumerate().for_each(|(row, (distances, mut crossings))| {
             crossings.sort_by(|one, other| one.0.total_cmp(&other.0));
-            let (mut ahead, mut winding) = (crossings.into_iter().peekable(), 0);
+            let (mut ahead, mut walk) = (crossings.into_iter().peekable(), self.shells.walk());
             for (distance, &x) in distances.iter_mut().zip(&xs) {
-                winding += std::iter::from_fn(|| ahead.next_if(|crossing| crossing.0 < x)).map(|it| it.1).sum::<i32>();
+                while let Some((_, way, corner)) = ahead.next_if(|crossing| crossing.0 < x) {
+                    walk.cross(corner, way);
+                }
                 let point = Vector::new(x, ys[row % ys.len()], zs[row / ys.len()]);
                 let size = tree
                     .project_local_point_with_max_dist(point, false, band)
                     .map_or(band, |foot| foot.point.distance(point));
-                *distance = if winding % 2 != 0 || (self.is_oriented && winding != 0) { -size } else { size };
+                *distance = if walk.is_inside() { -size } else { size };
             }
         });
         distances

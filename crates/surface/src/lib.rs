@@ -13,6 +13,7 @@
 
 mod distance;
 mod mesh;
+mod shells;
 mod stl;
 
 pub use mesh::Mesh;

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use rollwave_grid::Axis;
 
 use crate::SurfaceError;
+use crate::shells::Shells;
 
 /// Corners are one if they round alike to this part of the surface's size. CAD tools write 6e-17 for 0.
 const WELD: f64 = 1.0 / (1 << 22) as f64;
@@ -16,8 +17,7 @@ pub(crate) type Point = [f64; 3];
 pub struct Mesh {
     pub(crate) corners: Vec<Point>,
     pub(crate) triangles: Vec<[u32; 3]>,
-    /// Whether neighbours agree on which side is out. Solids that overlap then add up.
-    pub(crate) is_oriented: bool,
+    pub(crate) shells: Shells,
 }
 
 impl Mesh {
@@ -52,7 +52,10 @@ impl Mesh {
                 let [from, to] = ends.map(|end| corners[end as usize].map(|coordinate| coordinate as f32));
                 Err(SurfaceError::Open { edges: open().count(), from, to })
             }
-            None => Ok(Mesh { is_oriented: edges.values().all(|&passes| passes == 0), corners, triangles }),
+            None => {
+                let twisted = edges.iter().filter(|(_, passes)| **passes != 0).map(|([corner, _], _)| *corner);
+                Ok(Mesh { shells: Shells::new(&corners, &triangles, twisted), corners, triangles })
+            }
         }
     }
 

@@ -22,6 +22,8 @@ use crate::flow::{Bodies, Body, Flow, Surface, is_zero, vector};
 const DEEPEST: f64 = 6.0;
 /// A ghost has at least this part of its probe's temperature.
 const COLDEST: f64 = 0.2;
+/// From this Mach number across a wall on, the gas is mirrored in full.
+const HARD: f64 = 0.5;
 
 /// The way from a cell in a body to the fluid.
 struct Way {
@@ -109,13 +111,17 @@ impl Compressible {
         };
 
         let slip = Axis::ALL.map(|axis| &probe.velocity[axis] - datum(&|body| body.velocity[axis].clone()));
+        // A gas that runs into the wall at a good part of the speed of sound meets its whole mirror image. Anything less
+        // would let it pass, since no wave could get back upstream.
+        let impact = min((dot(&slip, normal) * (1.0 / HARD) / self.gas.sound_speed(&probe)).square(), 1.0);
+        let reflection = &length / gap + impact * (2.0 - &length / gap);
         let stopped = if self.is_viscous() { slip } else { normal.each_ref().map(|part| part * dot(&slip, normal)) };
         let weight = dot(normal, &self.acceleration) * &probe.density / &probe.pressure;
         let pressure = &probe.pressure * exp(clamp(-&length * weight, -1.0, 1.0));
         let temperature = self.gas.temperature(&probe);
         Primitive {
             density: self.gas.density(&pressure, &max(continued("T", &temperature), COLDEST * temperature)),
-            velocity: Axis::ALL.map(|axis| &probe.velocity[axis] - &length / gap * &stopped[axis]),
+            velocity: Axis::ALL.map(|axis| &probe.velocity[axis] - &reflection * &stopped[axis]),
             scalars: self.scalars.iter().zip(&probe.scalars).map(|(it, value)| continued(&it.name, value)).collect(),
             pressure,
         }

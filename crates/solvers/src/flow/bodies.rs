@@ -1,9 +1,9 @@
 //! Bodies that are immersed in the grid. All that is known of their shape is a distance at each cell's centre.
 
 use rollwave_boundary::Condition;
-use rollwave_expr::{Expr, Field, OnGrid, abs, clamp, min, select, sqrt, time, tiny};
+use rollwave_expr::{Expr, Field, OnGrid, abs, clamp, max, min, select, sqrt, time, tiny};
 use rollwave_grid::{Axis, Grid, Location, Stagger};
-use rollwave_stencil::operators::{average, derivative, relocate};
+use rollwave_stencil::operators::{average, derivative, maximum, relocate};
 use rollwave_stencil::{Assignment, Program};
 
 use super::vector;
@@ -102,7 +102,8 @@ impl Bodies {
     /// The program that stores both.
     pub(crate) fn locate(&self) -> Program {
         let mut program = Program::default();
-        let numbered = self.list.iter().zip(0..).map(|(body, number)| (body.distance.clone(), Expr::from(number)));
+        let numbered =
+            self.list.iter().zip(0..).map(|(body, number)| (self.comparable(&body.distance), Expr::from(number)));
         let nearer = |(least, nearest): (Expr, Expr), (own, number): (Expr, Expr)| {
             (min(&least, &own), select(own.lt(&least), number, nearest))
         };
@@ -111,6 +112,20 @@ impl Bodies {
             program.set_together(several.into_iter().chain([Assignment::new(&self.distance(), distance)]));
         }
         program
+    }
+
+    /// Among several, a formula whose slope at its wall is far from 1 is scaled. It would lose its own cells to the others.
+    fn comparable(&self, distance: &Expr) -> Expr {
+        if self.list.len() == 1 || !distance.fields().is_empty() {
+            return distance.clone();
+        }
+        let steepest = |axis: Axis| {
+            let (next, last) = (distance.shift(axis, 1), self.grid.line(axis).cells() as f64 - 1.0);
+            let crosses = (distance * &next).le(0.0) & self.grid.index(axis).lt(last);
+            maximum(select(crosses, abs(next - distance) / self.grid.spacing(axis), 0.0))
+        };
+        let slope = self.grid.axes().map(steepest).fold(0.0.into(), max);
+        distance / select(slope.equals(0.0) | abs(&slope - 1.0).lt(0.5), 1.0, slope)
     }
 
     /// Mirrors the bodies in the sides, so that no wall lies where one is cut off.

@@ -14,7 +14,7 @@ use crate::flow::{beside, is_zero, vector};
 pub struct Boundary {
     pub(super) kind: Kind,
     pub(super) velocity: [Expr; 3],
-    scalars: Vec<(String, Condition)>,
+    pub(super) scalars: Vec<(String, Condition)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -76,6 +76,7 @@ impl Incompressible {
         for location in faces.chain(fixed.then_some(Location::CENTRE)) {
             program.set(&self.grip(location), self.grip_of(&self.bodies.distance_at(location)));
         }
+        program.set_together(self.open_sides().filter(|_| self.has_bodies()).map(|side| self.set_gain(side)));
         for axis in self.grid.axes().filter(|_| free) {
             let within_face = self.grid.axes().filter(|&other| other != axis);
             program.set(&self.open_part(axis), self.bodies.open_part(Location::face(axis), within_face));
@@ -123,6 +124,18 @@ impl Incompressible {
     pub(super) fn aperture(&self, name: &str, axis: Axis) -> Expr {
         let own = |_, body: &Body| if fixes(body, name) { 1.0.into() } else { self.open_part(axis).into() };
         if self.has_bodies() { self.bodies.pick(Location::face(axis), own) } else { 1.0.into() }
+    }
+
+    /// The convective `flux` of a scalar across `axis`. What flows through a cell that a body holds at its own value must
+    /// not pick that up, so it has the value of the fluid beside it.
+    pub(super) fn past_walls(&self, flux: Expr, name: &str, axis: Axis) -> Expr {
+        let (value, is_fluid) = (self.scalar(name), self.bodies.distance().gt(0.0));
+        let is_held = self.bodies.pick(Location::face(axis), |_, body| f64::from(fixes(body, name)).into()).gt(0.0);
+        let beside = select(is_fluid.below(axis), value.below(axis), value.above(axis));
+        match is_held.as_constant() {
+            Some(0.0) => flux,
+            _ => select(is_held & !(is_fluid.below(axis) & is_fluid.above(axis)), self.velocity(axis) * beside, flux),
+        }
     }
 
     /// The `rate` of a scalar, with the bodies' part added. A given gradient acts over the area of wall in each cell.

@@ -2,7 +2,8 @@
 
 use rollwave_expr::{Expr, Field, OnGrid, Type, abs, max, min, select, time};
 use rollwave_grid::{Axis, Location, Side};
-use rollwave_stencil::operators::mean;
+use rollwave_stencil::Assignment;
+use rollwave_stencil::operators::{mean, mean_along, minimum, on_side};
 
 use super::Incompressible;
 use super::boundary::Kind;
@@ -12,10 +13,22 @@ use crate::flow::{beside, is_zero};
 
 /// With no outflow, the inflows are made to balance if they miss that by no more than this part of their sizes.
 const MISMATCH: f64 = 0.02;
+/// An outflow that is at a higher pressure than the others speeds up as a slug of fluid would that is this many times
+/// as long as all the grid's axes together. One that is lighter than the fluid within would overshoot.
+const SLUG: f64 = 2.0;
 
 /// The speed at which the outflows carry the flow away.
 fn leaving_speed() -> Field {
     Field::scalar("(leaving speed)")
+}
+
+fn gain(side: Side) -> Field {
+    Field::scalar(format!("(gain on {side})"))
+}
+
+/// The mean pressure on the outflows of `side`.
+fn back_pressure(side: Side) -> Field {
+    Field::scalar(format!("(pressure on {side})"))
 }
 
 /// The velocity across an open side, before it is balanced.
@@ -61,10 +74,24 @@ impl Incompressible {
     /// What is imposed across `side` at the time `when`, with `leaving` on its outflows.
     pub(super) fn opening(&self, side: Side, when: &Expr, leaving: &Expr) -> Opening {
         let (axis, placed) = (side.axis(), |value: &Expr| self.on_side(value, side, Location::CENTRE));
-        let imposed = self.patches.pick(side, |boundary| boundary.velocity[axis].clone(), placed);
+        let imposed = if self.has_bodies() { gain(side) * self.imposed(side) } else { self.imposed(side) };
         let imposed = select(placed(&self.is_solid(axis)), placed(&self.body_velocity(axis)), imposed);
         let [exit, imposed] = [self.exit(side), imposed].map(|value| value.substitute([(time().into(), when.clone())]));
         Opening { side, velocity: select(exit, leaving, imposed) }
+    }
+
+    fn imposed(&self, side: Side) -> Expr {
+        let placed = |value: &Expr| self.on_side(value, side, Location::CENTRE);
+        self.patches.pick(side, |boundary| boundary.velocity[side.axis()].clone(), placed)
+    }
+
+    /// What makes the open faces of `side` carry as much as its true area would.
+    pub(super) fn set_gain(&self, side: Side) -> Assignment {
+        let (speed, placed) = (abs(self.imposed(side)), |value: &Expr| self.on_side(value, side, Location::CENTRE));
+        let shares = select(mean(&speed).gt(0.0), speed, 1.0);
+        let parts = [self.bodies.fluid_part(Location::CENTRE), select(self.is_solid(side.axis()), 0.0, 1.0)];
+        let [whole, open] = parts.map(|part| mean(select(placed(&part).gt(0.0), placed(&part) * &shares, 0.0)));
+        Assignment::new(&gain(side), select(open.gt(0.0), whole / &open, 1.0))
     }
 
     /// 1 on the outflows of `side` that no body covers, and 0 on the rest.
@@ -82,7 +109,23 @@ impl Incompressible {
     /// The rate of change of the flow through an outflow, which is carried out from within.
     pub(super) fn leaving_rate(&self, side: Side) -> Expr {
         let width = beside(&self.grid, &self.grid.spacing(side.axis()), side);
-        min(leaving_speed() / width, 1.0 / relaxation()) * (self.within(side) - self.through(side))
+        let carried = min(leaving_speed() / width, 1.0 / relaxation()) * (self.within(side) - self.through(side));
+        let (rivals, size) = (self.rivals(), self.grid.axes().map(|axis| self.grid.line(axis).length()).sum::<f64>());
+        let surplus = rivals.iter().map(|&other| back_pressure(side) - back_pressure(other)).sum::<Expr>();
+        if rivals.contains(&side) {
+            carried + side.outward() as f64 / (SLUG * size * rivals.len() as f64) * surplus
+        } else {
+            carried
+        }
+    }
+
+    fn exits(&self) -> impl Iterator<Item = Side> {
+        self.open_sides().filter(|&side| !is_zero(&self.exit(side)))
+    }
+
+    /// The sides whose outflows share the flow so as to be at one pressure. Under a body force that is not their balance.
+    fn rivals(&self) -> Vec<Side> {
+        self.exits().filter(|_| self.exits().count() > 1 && self.acceleration.iter().all(is_zero)).collect()
     }
 
     /// The mean of a `value` on `side` over its outflows.
@@ -92,8 +135,11 @@ impl Incompressible {
 
     pub(super) fn hold_leaving_speed(&self, equations: Equations) -> Equations {
         let speed = |side: Side| self.mean_over_exits(&abs(self.within(side)), side);
-        let speeds = self.open_sides().filter(|&side| !is_zero(&self.exit(side))).map(speed);
-        speeds.reduce(max).into_iter().fold(equations, |equations, speed| equations.hold(&leaving_speed(), speed, 1))
+        let pressure =
+            |side: Side| (back_pressure(side), self.mean_over_exits(&on_side(self.stored_pressure(), side, 2), side));
+        let speed = self.exits().map(speed).reduce(max).map(|speed| (leaving_speed(), speed));
+        let held = speed.into_iter().chain(self.rivals().into_iter().map(pressure));
+        held.fold(equations, |equations, (field, value)| equations.hold(&field, value, 1))
     }
 
     /// The sum of the integrals of `value` over the `openings`.
@@ -127,6 +173,22 @@ impl Incompressible {
         // A lone inflow that starts from nothing will have no way out later.
         let is_lone = kinds().filter(|kind| matches!(kind, Kind::Inflow | Kind::Outflow)).eq([Kind::Inflow]);
         if is_lone && self.is_pumped() { false.into() } else { exits.gt(0.0) | abs(net).le(MISMATCH * gross) }
+    }
+
+    /// The condition that no plane is all solid, where the flow has to go from one side to the opposite one.
+    pub fn is_passable(&self) -> Expr {
+        let ([one, other], 1) = (&Vec::from_iter(self.open_sides())[..], self.exits().count()) else {
+            return true.into();
+        };
+        if one.axis() != other.axis() || !self.has_bodies() {
+            return true.into();
+        }
+        let open = self
+            .grid
+            .axes()
+            .filter(|&axis| axis != one.axis())
+            .fold(select(self.is_solid(one.axis()), 0.0, 1.0), mean_along);
+        minimum(open).gt(0.0)
     }
 
     /// Whether what is imposed across the sides changes with time.

@@ -15,15 +15,23 @@ impl Incompressible {
 
     /// The rate of change of the scalar with this `number`.
     pub fn scalar_rate(&self, number: usize) -> Expr {
+        let name = &self.scalars[number].name;
+        self.scalar_rate_with(number, |axis| {
+            self.past_walls(carried(self.scalar(name), self.velocity(axis), axis, self.convection), name, axis)
+        })
+    }
+
+    /// The same, with some `convective` flux across each axis.
+    pub(super) fn scalar_rate_with(&self, number: usize, convective: impl Fn(Axis) -> Expr) -> Expr {
         let Scalar { name, diffusivity, source } = &self.scalars[number];
         let (value, diffusivity) = (self.scalar(name), relocate(diffusivity, Location::CENTRE));
         let flux = |axis: Axis| {
             let conductance = relocate(&diffusivity + self.eddy_diffusivity(), Location::face(axis));
             let diffusion = self.aperture(name, axis) * conductance * difference(&value, axis);
-            carried(&value, self.velocity(axis), axis, self.convection) - diffusion
+            convective(axis) - diffusion
         };
         let outflow: Expr = self.grid.axes().map(|axis| difference(flux(axis), axis)).sum();
-        self.heated(relocate(source, Location::CENTRE) - outflow, name, &diffusivity)
+        self.heated(self.outside_bodies(relocate(source, Location::CENTRE)) - outflow, name, &diffusivity)
     }
 
     /// What changes the velocity along `axis`, but for the pressure and the bodies.
