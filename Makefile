@@ -12,7 +12,7 @@ CUDA_ROOTS = $(subst :, ,$(CUDA_LIBRARY_PATH)) /opt/cuda /usr/local/cuda /usr/lo
 TOOLKIT = $(wildcard $(foreach root,$(CUDA_ROOTS),$(root)/lib64 $(root)/targets/x86_64-linux/include/cuda.h))
 NO_TOOLKIT = no CUDA toolkit was found: install one, or set CUDA_LIBRARY_PATH to its folder
 
-.PHONY: run test test-gpu test-readers lint lint-python system
+.PHONY: run test test-gpu test-readers test-install lint lint-python system
 .NOTPARALLEL:
 
 run: system
@@ -34,8 +34,12 @@ test-readers: system $(READERS)/installed
 	cargo build -p rollwave
 	ROLLWAVE="$(TARGET)/debug/rollwave" "$(READERS)/bin/pytest" tests/readers
 
+test-install: system
+	scripts/check-install
+
 lint: system lint-python
 	cargo fmt --all --check
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --workspace --no-deps
 

@@ -25,7 +25,9 @@ def cavity(rollwave: Rollwave, figure: Figure, cells: int = 256) -> None:
         ours_u, ours_v = (RectBivariateSpline(centres, centres, results.field(name).T) for name in "uv")
         row(f"{count}²", f"{abs(ours_u.ev(0.5, y) - u).max():.4f}", f"{abs(ours_v.ev(x, 0.5) - v).max():.4f}")
     lines, profiles = figure.subplots(1, 2)
-    lines.streamplot(centres, centres, results.field("u"), results.field("v"), linewidth=0.5, arrowsize=0, density=1.5)
+    lines.streamplot(
+        centres, centres, results.field("u"), results.field("v"), linewidth=0.5, arrowsize=0.5, density=1.5
+    )
     lines.set(aspect="equal", xlim=(0, 1), ylim=(0, 1))
     profiles.plot(centres, ours_u.ev(0.5, centres), label="u(0.5, y)")
     profiles.plot(centres, ours_v.ev(centres, 0.5), label="v(x, 0.5)")

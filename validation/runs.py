@@ -42,7 +42,7 @@ class Rollwave:
 
     def run(self, case: str, *settings: str) -> Results:
         """The results stay until the next run of the same case."""
-        options = [word for setting in settings for word in ("--set", setting)]
+        options = [word for setting in (*settings, "output.checkpoint_every=never") for word in ("--set", setting)]
         command = [self.binary, "run", case, "--out", str(self.out / case), "--overwrite", *options]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         return Results(self.out / case)

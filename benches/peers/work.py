@@ -161,7 +161,7 @@ def case(work: Work, steps: int, snapshots: bool) -> str:
     lines += ["[initial]", *(f'{field} = "{low} + {high - low} * random()"' for field in work.fields)]
     lines += ["[numerics]", f"order = {work.order}", f'precision = "f{work.bits}"']
     lines += ["[time]", f"steps = {steps}", f"dt = {DT}", f'integrator = "{work.integrator}"']
-    lines += ["[output]", f"fields = {json.dumps(work.fields if snapshots else [])}"]
+    lines += ["[output]", f"fields = {json.dumps(work.fields if snapshots else [])}", 'checkpoint_every = "never"']
     return "\n".join(lines) + "\n"
 
 

@@ -37,6 +37,9 @@ pub const ALL: [(&str, &str); 27] = cases![
     "sphere"
 ];
 
+/// The JSON Schema of a case file.
+pub const SCHEMA: &str = include_str!("../case.schema.json");
+
 /// The text of the case called `name`.
 pub fn find(name: &str) -> Option<&'static str> {
     ALL.iter().find(|(known, _)| *known == name).map(|(_, text)| *text)

@@ -7,8 +7,10 @@ import csv
 import json
 import os
 import subprocess
+import sys
 import tomllib
 from dataclasses import dataclass
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -171,6 +173,40 @@ def test_vtk(case, results):
         # VTK numbers cells with x fastest.
         case.assert_values(vtk_to_numpy(mesh.GetCellData().GetArray("T")), case.field(time).ravel())
         assert_array_equal(vtk_to_numpy(mesh.GetCellData().GetArray("c")), 7)
+
+
+@pytest.mark.parametrize("axis", "xyz")
+def test_vtk_puts_slices_and_thinned_snapshots_in_their_places(axis, tmp_path):
+    case, position = CASES["stretched"], np.mean(RANGES[axis])
+    (tmp_path / "case.toml").write_text(case.text() + "stride = 3\ncompression = 'gzip'", encoding="utf-8")
+    options = ["--out", tmp_path, "--set", f"output.slices.mid.{axis}={position}"]
+    subprocess.run([os.environ["ROLLWAVE"], "run", tmp_path / "case.toml", *options], check=True)
+    middle = np.take(case.field(0), case.cells["xyz".index(axis)] // 2, axis="zyx".index(axis))
+    for file, expected in ("fields.xdmf", case.field(0)[::3, ::3, ::3]), ("slices/mid.xdmf", middle):
+        reader = vtkXdmfReader()
+        reader.SetFileName(str(tmp_path / file))
+        reader.UpdateTimeStep(0)
+        mesh = reader.GetOutputDataObject(0)
+        case.assert_values(vtk_to_numpy(mesh.GetCellData().GetArray("T")), expected.ravel())
+        assert_allclose(np.reshape(mesh.GetBounds(), (3, 2)).mean(axis=1), np.mean(list(RANGES.values()), axis=1))
+
+
+def test_a_file_from_h5py_starts_a_run(tmp_path):
+    case, values = CASES["2d"], np.arange(63).reshape(7, 9)
+    with h5py.File(tmp_path / "start.h5", "w") as file:
+        file.create_dataset("T", data=values, dtype=">i2", compression="gzip")
+    (tmp_path / "case.toml").write_text(case.text(), encoding="utf-8")
+    options = ["--out", tmp_path / "out", "--set", "initial={ file = 'start.h5', c = 0 }"]
+    subprocess.run([os.environ["ROLLWAVE"], "run", tmp_path / "case.toml", *options], check=True)
+    with h5py.File(tmp_path / "out/fields_000000.h5") as file:
+        assert_array_equal(file["T"], values)
+
+
+def test_the_example_of_post_processing(results, case):
+    script = Path(__file__).parents[2] / "examples/postprocess.py"
+    printed = subprocess.run([sys.executable, script, results, "T"], check=True, capture_output=True, text=True).stdout
+    level = sum(WEIGHTS[axis] * np.mean(RANGES[axis]) for axis in case.axes)
+    assert_allclose(np.loadtxt(printed.splitlines()), [[time, level + time] for time in TIMES], atol=1e-3)
 
 
 def test_monitor_and_summary(case, results):

@@ -1,4 +1,4 @@
-//! The GPU, through `cust`. Every `unsafe` call into the driver is here.
+//! The GPU, through `cust`.
 //!
 //! `cust` keeps no context alive for the things made in it, and its errors predate most of today's, so this type owns
 //! them all and asks the driver for its own words.
@@ -15,8 +15,9 @@ use cust::module::Module;
 use cust::sys::{self, CUresult};
 use rayon::prelude::*;
 use rollwave_stencil::cache::Cache;
-use rollwave_stencil::{Buffer, Error, Memory, Result};
+use rollwave_stencil::{Buffer, Error, HostBuffer, Memory, Result};
 
+use crate::pinned::Pinned;
 use crate::{Call, Driver, Limits, Task, cufft, nvrtc};
 
 /// The share of its peak that memory sustains.
@@ -285,6 +286,11 @@ impl Memory for Gpu {
         // SAFETY: Both buffers have the length.
         check("copy on the GPU", unsafe { sys::cuMemcpyDtoDAsync_v2(to, from, bytes, self.stream) })?;
         self.wait()
+    }
+
+    fn allocate_on_host(&mut self, bytes: usize) -> Result<HostBuffer> {
+        self.enter()?;
+        Ok(Box::new(Pinned::new(bytes, &self.context).map_err(failed("pin the host's memory"))?))
     }
 
     fn download(&mut self, buffer: Buffer, bytes: &mut [u8]) -> Result<()> {

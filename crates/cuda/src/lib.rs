@@ -21,6 +21,8 @@ mod driver;
 mod gpu;
 mod launch;
 pub mod nvrtc;
+#[cfg(feature = "cuda")]
+mod pinned;
 mod poisson;
 mod print;
 mod shape;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
+use crate::error::unless_absent;
 use crate::names::DRAFT_SUFFIX;
 
 /// A file under a temporary name, which is removed unless it is published.
@@ -27,14 +28,24 @@ impl Draft {
         &self.temporary
     }
 
-    /// Gives the file its final name, once its contents are on the disk.
+    /// Waits until its contents are on the disk.
+    pub fn sync(&self) -> io::Result<()> {
+        File::options().write(true).open(&self.temporary)?.sync_all()
+    }
+
+    /// Gives the file its final name, once they are.
     pub fn publish(self) -> io::Result<()> {
-        File::options().write(true).open(&self.temporary)?.sync_all()?;
+        self.sync()?;
         Ok(self.temporary.persist(self.destination)?)
     }
 }
 
-pub(crate) fn write_whole(path: &Path, contents: &str) -> io::Result<()> {
+/// Waits until the names in `folder` are on the disk.
+pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+    unless_absent(File::open(folder))?.map_or(Ok(()), |folder| folder.sync_all())
+}
+
+pub(crate) fn write_whole(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
     let draft = Draft::new(path)?;
     fs::write(draft.path(), contents)?;
     draft.publish()

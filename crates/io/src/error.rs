@@ -8,8 +8,57 @@ use std::path::{Path, PathBuf};
 #[non_exhaustive]
 pub enum OutputError {
     /// The folder holds earlier results, and replacing them was not asked for.
-    #[error("{} holds earlier results: replace them with --overwrite, or choose another --out", .0.display())]
-    Occupied(PathBuf),
+    #[error(
+        "{} holds earlier results{} replace them with --overwrite, or choose another --out",
+        folder.display(), if *can_resume { ": go on with --resume," } else { ", and no checkpoint to resume:" }
+    )]
+    Occupied {
+        /// The folder.
+        folder: PathBuf,
+        /// Whether it has a checkpoint.
+        can_resume: bool,
+    },
+    /// The case reads a file that would be removed.
+    #[error("{} is an input of this case, and would be removed: choose another --out", .0.display())]
+    OwnInput(PathBuf),
+    /// A run went on from the checkpoint, and ended with no other.
+    #[error("{} is older than the end of the run in its folder: to lose what came after it, remove summary.json", .0.display())]
+    Outdated(PathBuf),
+    /// Another run is writing to the folder.
+    #[error("{} is in use by another run: wait for that, or choose another --out", .0.display())]
+    InUse(PathBuf),
+    /// The run to resume had other settings.
+    #[error(
+        "{} is of a different case, so it cannot be resumed:\n  {}\nhelp: undo that, or start from one of its snapshots by `initial.file`",
+        path.display(), changes.join("\n  ")
+    )]
+    Changed {
+        /// The checkpoint.
+        path: PathBuf,
+        /// Each difference, in words.
+        changes: Vec<String>,
+    },
+    /// A checkpoint is not as it was written.
+    #[error("{} is damaged: {cause}", path.display())]
+    Damaged {
+        /// The checkpoint.
+        path: PathBuf,
+        /// What gave it away.
+        cause: String,
+    },
+    /// The latest checkpoint is damaged, and there is no other to take its place.
+    #[error(
+        "{0}\nhelp: there is no earlier one that is whole; start again with --overwrite, or from a snapshot by `initial.file`"
+    )]
+    NoneWhole(Box<OutputError>),
+    /// A later release wrote the file.
+    #[error("{} has format version {version}, and this release reads up to {}: use a newer Rollwave", path.display(), crate::FORMAT_VERSION)]
+    Newer {
+        /// The file.
+        path: PathBuf,
+        /// Its `format_version`.
+        version: u32,
+    },
     /// The path, or one of its parents, is a file.
     #[error("{} cannot be a folder for results, because a file is in the way", .0.display())]
     NotAFolder(PathBuf),
@@ -39,6 +88,14 @@ impl OutputError {
     /// Whether the fault lies in the case or the command line, and not in the system.
     pub fn is_bad_input(&self) -> bool {
         !matches!(self, OutputError::File { .. })
+    }
+}
+
+/// Nothing, in place of the error that a file is not there.
+pub(crate) fn unless_absent<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    match outcome {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        outcome => outcome.map(Some),
     }
 }
 

@@ -2,7 +2,15 @@
 
 use crate::OutputError;
 
-pub(crate) const INDEX: &str = "fields.xdmf";
+pub(crate) const SNAPSHOTS: &str = "fields";
+pub(crate) const SLICES: &str = "slices";
+pub(crate) const PICTURES: &str = "pictures";
+/// The latest checkpoint, in the folder of the results.
+pub const CHECKPOINT: &str = "checkpoint.h5";
+pub(crate) const PREVIOUS_CHECKPOINT: &str = "checkpoint-previous.h5";
+pub(crate) const DAMAGED_CHECKPOINT: &str = "checkpoint-damaged.h5";
+/// The report, likewise.
+pub const REPORT: &str = "report.html";
 pub(crate) const MONITOR: &str = "monitor.csv";
 pub(crate) const STATISTICS: &str = "statistics.h5";
 pub(crate) const SUMMARY: &str = "summary.json";
@@ -15,15 +23,15 @@ pub const RESERVED_FIELDS: [&str; 4] = ["x", "y", "z", FACES];
 /// The columns that `monitor.csv` starts with.
 pub const RESERVED_COLUMNS: [&str; 3] = ["step", "time", "dt"];
 
-pub(crate) fn snapshot_file(number: u64) -> String {
-    format!("fields_{number:06}.h5")
+pub(crate) fn numbered(stem: &str, number: u64, extension: &str) -> String {
+    format!("{stem}_{number:06}.{extension}")
 }
 
-/// Whether a run writes a file of exactly this name.
-pub(crate) fn is_result_file(name: &str) -> bool {
-    let name = name.strip_suffix(DRAFT_SUFFIX).unwrap_or(name);
-    let number = name.split(['_', '.']).nth(1).and_then(|digits| digits.parse().ok());
-    [INDEX, MONITOR, STATISTICS, SUMMARY].contains(&name) || number.is_some_and(|number| snapshot_file(number) == name)
+/// The stem and the number of a snapshot or a picture that has exactly this name.
+pub(crate) fn number_of(file: &str) -> Option<(&str, u64)> {
+    let (stem, rest) = file.rsplit_once('_')?;
+    let (digits, extension @ ("h5" | "png")) = rest.split_once('.')? else { return None };
+    digits.parse().ok().filter(|&number| numbered(stem, number, extension) == file).map(|number| (stem, number))
 }
 
 /// Refuses a name that a field in a snapshot cannot have.

@@ -16,6 +16,10 @@ pub enum Status {
     Finished,
     /// Its `stop_when` condition came true.
     Converged,
+    /// It was asked to stop, and can be resumed.
+    Stopped,
+    /// It goes on. Only the report says so.
+    Running,
     /// The solution blew up, or an error ended it.
     Failed,
 }
@@ -39,6 +43,9 @@ pub struct Summary {
     pub seconds_setup: f64,
     /// The wall time of the steps, with ghost fills and step control, and without compiling, tuning or output.
     pub seconds_stepping: f64,
+    /// Why it failed, if it did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -51,10 +58,20 @@ struct Record<'a> {
 }
 
 impl Summary {
-    pub(crate) fn write(&self, path: &Path, cells: usize) -> io::Result<()> {
-        let cell_steps = cells as f64 * self.steps as f64;
-        let ns_per_cell_step = (self.steps > 0).then(|| 1e9 * self.seconds_stepping / cell_steps);
-        let record = Record { format_version: FORMAT_VERSION, summary: self, cells, ns_per_cell_step };
-        write_whole(path, &(serde_json::to_string_pretty(&record)? + "\n"))
+    /// The stepping time for one of so many `cells` and one step, if any step was taken.
+    pub fn ns_per_cell_step(&self, cells: usize) -> Option<f64> {
+        (self.steps > 0).then(|| 1e9 * self.seconds_stepping / (cells as f64 * self.steps as f64))
     }
+
+    pub(crate) fn write(&self, path: &Path, cells: usize) -> io::Result<()> {
+        let ns_per_cell_step = self.ns_per_cell_step(cells);
+        let record = Record { format_version: FORMAT_VERSION, summary: self, cells, ns_per_cell_step };
+        write_whole(path, serde_json::to_string_pretty(&record)? + "\n")
+    }
+}
+
+/// The steps of the run that wrote the summary at `path`, if one did and it was sound.
+pub(crate) fn steps_unless_failed(path: &Path) -> Option<u64> {
+    let summary: serde_json::Value = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
+    summary["steps"].as_u64().filter(|_| summary["status"] != "failed")
 }

@@ -1,16 +1,16 @@
-//! `fields.xdmf`: the snapshots as a time series, in XDMF 2.
+//! `fields.xdmf`, and its like for each slice: snapshots as a time series, in XDMF 2.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use quick_xml::escape::escape;
-use rollwave_grid::{Axis, Grid};
+use rollwave_grid::Axis;
 
-use crate::OutputError;
 use crate::draft::write_whole;
-use crate::error::Context;
-use crate::names::FACES;
+use crate::error::{Context, unless_absent};
+use crate::names::{FACES, numbered};
+use crate::{Frame, OutputError};
 
 const HEAD: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 <Xdmf Version="2.0">
@@ -20,49 +20,69 @@ const HEAD: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 
 const TAIL: &str = "</Grid>\n</Domain>\n</Xdmf>\n";
 
-/// The index file, which exists from the first snapshot on.
+const ENTRY_START: &str = "  <Grid Name=\"";
+const ENTRY_END: &str = "  </Grid>\n";
+
+/// The index file of a series, which exists from its first snapshot on.
 pub(crate) struct Index {
     path: PathBuf,
-    entries: u64,
-    tail_at: u64,
+    /// Where the last entry ends, if there is any.
+    tail_at: Option<u64>,
 }
 
 impl Index {
-    pub fn new(path: PathBuf) -> Index {
-        Index { path, entries: 0, tail_at: HEAD.len() as u64 }
+    pub fn new(folder: &Path, stem: &str) -> Index {
+        Index { path: folder.join(format!("{stem}.xdmf")), tail_at: None }
     }
 
-    pub fn entries(&self) -> u64 {
-        self.entries
+    /// The index of an earlier run, cut back to its first so many `files`.
+    pub fn open(folder: &Path, stem: &str, files: u64) -> Result<Index, OutputError> {
+        let mut index = Index::new(folder, stem);
+        let text = unless_absent(fs::read(&index.path)).trying_to("read", &index.path)?.unwrap_or_default();
+        let (text, dropped) = (String::from_utf8_lossy(&text), name_of(Path::new(&numbered(stem, files, "h5"))));
+        let earlier = &text[..text.find(&format!("{ENTRY_START}{dropped}")).unwrap_or(text.len())];
+        if let Some(kept) = earlier.rfind(ENTRY_END).map(|last| &earlier[..last + ENTRY_END.len()]) {
+            write_whole(&index.path, [kept, TAIL].concat()).trying_to("write", &index.path)?;
+            index.tail_at = Some(kept.len() as u64);
+        }
+        Ok(index)
     }
 
-    pub fn add(&mut self, entry: &Entry) -> Result<(), OutputError> {
-        let xml = entry.xml();
-        let outcome =
-            if self.entries == 0 { write_whole(&self.path, &[HEAD, &xml, TAIL].concat()) } else { self.append(&xml) };
-        outcome.trying_to("write", &self.path)?;
-        self.entries += 1;
-        self.tail_at += xml.len() as u64;
+    pub fn add(&mut self, file: &Path, time: f64, frame: &Frame, fields: &[Field]) -> Result<(), OutputError> {
+        let xml = Entry { file: name_of(file), time, frame, fields }.xml();
+        self.tail_at = self.tail_at.filter(|_| self.path.exists());
+        let first = || write_whole(&self.path, [HEAD, &xml, TAIL].concat());
+        self.tail_at.map_or_else(first, |tail_at| self.append(&xml, tail_at)).trying_to("write", &self.path)?;
+        self.tail_at = Some(self.tail_at.unwrap_or(HEAD.len() as u64) + xml.len() as u64);
         Ok(())
     }
 
+    pub fn sync(&self) -> io::Result<()> {
+        unless_absent(File::open(&self.path))?.map_or(Ok(()), |file| file.sync_all())
+    }
+
     /// Works in place, because rewriting the file would cost more with every snapshot.
-    fn append(&self, xml: &str) -> io::Result<()> {
+    fn append(&self, xml: &str, tail_at: u64) -> io::Result<()> {
         let mut file = File::options().write(true).open(&self.path)?;
         // Blanks may follow the root element. Growing by blanks first lets a full disk leave a valid document.
-        file.seek(SeekFrom::Start(self.tail_at + TAIL.len() as u64))?;
+        file.seek(SeekFrom::Start(tail_at + TAIL.len() as u64))?;
         file.write_all(&vec![b' '; xml.len()])?;
-        file.seek(SeekFrom::Start(self.tail_at))?;
+        file.seek(SeekFrom::Start(tail_at))?;
         file.write_all([xml, TAIL].concat().as_bytes())
     }
 }
 
+/// The last part of `path`, as XML.
+fn name_of(path: &Path) -> String {
+    escape(path.file_name().unwrap_or_default().to_string_lossy()).into()
+}
+
 /// What the index says of one snapshot.
-pub(crate) struct Entry<'a> {
-    pub file: String,
-    pub time: f64,
-    pub grid: &'a Grid,
-    pub fields: Vec<Field>,
+struct Entry<'a> {
+    file: String,
+    time: f64,
+    frame: &'a Frame,
+    fields: &'a [Field],
 }
 
 pub(crate) struct Field {
@@ -74,12 +94,12 @@ pub(crate) struct Field {
 impl Entry<'_> {
     fn xml(&self) -> String {
         // XDMF has no mesh of one dimension, so a line is a bar of single cells across.
-        let (topology, geometry, axes) = match self.grid.dimensions() {
+        let (topology, geometry, axes) = match self.frame.grid.dimensions() {
             2 => ("2DRectMesh", "VXVY", &Axis::ALL[..2]),
             _ => ("3DRectMesh", "VXVYVZ", &Axis::ALL[..]),
         };
         let shape = |extra: usize| {
-            let counts = axes.iter().rev().map(|&axis| (self.grid.line(axis).cells() + extra).to_string());
+            let counts = axes.iter().rev().map(|&axis| (self.frame.cells(axis) + extra).to_string());
             counts.collect::<Vec<_>>().join(" ")
         };
         let (cells, points) = (shape(0), shape(1));
@@ -87,25 +107,28 @@ impl Entry<'_> {
         let fields: String = self.fields.iter().map(|field| self.attribute(field, &cells)).collect();
         let Entry { file, time, .. } = self;
         format!(
-            r#"  <Grid Name="{file}" GridType="Uniform">
+            r#"{ENTRY_START}{file}" GridType="Uniform">
     <Time Value="{time:?}"/>
     <Topology TopologyType="{topology}" Dimensions="{points}"/>
     <Geometry GeometryType="{geometry}">
 {faces}    </Geometry>
-{fields}  </Grid>
-"#
+{fields}{ENTRY_END}"#
         )
     }
 
     fn faces(&self, axis: Axis) -> String {
-        if self.grid.span().contains(axis) {
-            let points = self.grid.line(axis).cells() + 1;
-            self.dataset(&format!("{FACES}/{axis}"), &points.to_string(), size_of::<f64>())
-        } else {
-            // A thickness in proportion to the length keeps the bar visible in any units.
-            let line = self.grid.line(Axis::X);
-            data_item("XML", "2", size_of::<f64>(), &format!("0 {:?}", line.length() / line.cells() as f64))
+        if self.frame.axes().contains(axis) {
+            return self.dataset(
+                &format!("{FACES}/{axis}"),
+                &(self.frame.cells(axis) + 1).to_string(),
+                size_of::<f64>(),
+            );
         }
+        // A thickness in proportion to a length keeps a bar or a slice visible in any units.
+        let line = self.frame.grid.line(if self.frame.cut.is_some() { axis } else { Axis::X });
+        let width = line.length() / line.cells() as f64;
+        let start = self.frame.cut.map_or(0.0, |(_, position)| position - width / 2.0);
+        data_item("XML", "2", size_of::<f64>(), &format!("{start:?} {:?}", start + width))
     }
 
     fn attribute(&self, field: &Field, cells: &str) -> String {

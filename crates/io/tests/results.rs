@@ -8,7 +8,7 @@ use hdf5::{ObjectReference1, ReferencedObject};
 use ndarray::{Array, ArrayD};
 use quick_xml::events::Event;
 use rollwave_grid::{Axis, Grid, Line};
-use rollwave_io::{Destination, OutputError, Results, Row, Status, Summary};
+use rollwave_io::{Destination, Earlier, OutputError, Results, Row, Series, Status, Subject, Summary};
 use serde_json::json;
 use tempfile::{TempDir, tempdir};
 
@@ -26,7 +26,10 @@ fn ramp(dimensions: usize) -> ArrayD<f64> {
 }
 
 fn open(folder: &Path, overwrite: bool, dimensions: usize, columns: &[&str]) -> Result<Results, OutputError> {
-    Results::create(Destination { name: "case", out: Some(folder), overwrite }, &grid(dimensions), CASE, columns)
+    let (earlier, columns) =
+        (if overwrite { Earlier::Overwrite } else { Earlier::Keep }, columns.iter().map(|&it| it.into()).collect());
+    let subject = Subject { case: CASE.into(), columns, ..Subject::new(&grid(dimensions)) };
+    Results::create(Destination { name: "case", out: Some(folder), earlier }, subject)
 }
 
 fn start(dimensions: usize, columns: &[&str]) -> (TempDir, Results) {
@@ -66,7 +69,7 @@ fn snapshots_hold_fields_coordinates_and_attributes() {
         let (_folder, mut results) = start(dimensions, &[]);
         let double = ramp(dimensions);
         let single = double.mapv(|value| value as f32);
-        let mut snapshot = results.snapshot(1 << 40, 0.1).unwrap();
+        let mut snapshot = results.snapshot(&Series::new(&grid(dimensions)), 1 << 40, 0.1).unwrap();
         snapshot.write("T", double.view()).unwrap();
         snapshot.write("θ", single.view()).unwrap();
         let file = hdf5::File::open(snapshot.finish().unwrap()).unwrap();
@@ -94,7 +97,7 @@ fn snapshots_hold_fields_coordinates_and_attributes() {
 #[test]
 fn dimension_scales_run_from_z_to_x() {
     let (_folder, mut results) = start(3, &[]);
-    let mut snapshot = results.snapshot(0, 0.0).unwrap();
+    let mut snapshot = results.snapshot(&Series::new(&grid(3)), 0, 0.0).unwrap();
     snapshot.write("T", ramp(3).view()).unwrap();
     let file = hdf5::File::open(snapshot.finish().unwrap()).unwrap();
 
@@ -112,7 +115,7 @@ fn dimension_scales_run_from_z_to_x() {
 fn a_strided_view_is_stored_in_logical_order() {
     let (_folder, mut results) = start(2, &[]);
     let transposed = Array::from_shape_fn((7, 5), |(i, j)| (i + 10 * j) as f64).reversed_axes().into_dyn();
-    let mut snapshot = results.snapshot(0, 0.0).unwrap();
+    let mut snapshot = results.snapshot(&Series::new(&grid(2)), 0, 0.0).unwrap();
     snapshot.write("T", transposed.view()).unwrap();
     let file = hdf5::File::open(snapshot.finish().unwrap()).unwrap();
     assert_eq!(file.dataset("T").unwrap().read_dyn::<f64>().unwrap(), transposed);
@@ -121,7 +124,7 @@ fn a_strided_view_is_stored_in_logical_order() {
 #[test]
 fn bad_fields_are_refused_and_an_unfinished_snapshot_leaves_nothing() {
     let (folder, mut results) = start(2, &[]);
-    let mut snapshot = results.snapshot(0, 0.0).unwrap();
+    let mut snapshot = results.snapshot(&Series::new(&grid(2)), 0, 0.0).unwrap();
     snapshot.write("T", ramp(2).view()).unwrap();
     for name in ["T", "x", "z", "faces", "", ".", " a", "a/b", "a:b", "a\0"] {
         assert!(snapshot.write(name, ramp(2).view()).unwrap_err().is_bad_input(), "{name:?}");
@@ -132,7 +135,7 @@ fn bad_fields_are_refused_and_an_unfinished_snapshot_leaves_nothing() {
     assert_eq!(listing(&folder), ["fields_000000.h5.part", "monitor.csv"]);
     drop(snapshot);
     assert_eq!(listing(&folder), ["monitor.csv"]);
-    assert!(results.snapshot(0, 0.0).unwrap().finish().unwrap().ends_with("fields_000000.h5"));
+    assert!(results.snapshot(&Series::new(&grid(2)), 0, 0.0).unwrap().finish().unwrap().ends_with("fields_000000.h5"));
 }
 
 #[test]
@@ -141,7 +144,7 @@ fn the_index_is_complete_after_every_snapshot() {
     let name = "a<b & \"c\"";
     let times = ["0.0", "1e-9", "0.30000000000000004"];
     for (number, time) in times.into_iter().enumerate() {
-        let mut snapshot = results.snapshot(number as u64, time.parse().unwrap()).unwrap();
+        let mut snapshot = results.snapshot(&Series::new(&grid(1)), number as u64, time.parse().unwrap()).unwrap();
         snapshot.write(name, ramp(1).view()).unwrap();
         snapshot.finish().unwrap();
         assert_eq!(indexed(&folder, "Time", "Value"), times[..=number]);
@@ -156,7 +159,7 @@ fn monitors_read_back_to_the_bit_while_the_run_goes_on() {
     let columns = ["heat", "a,\"b\"\n"];
     let (folder, mut results) = start(1, &columns);
     let values = [0.1 + 0.2, -0.0, 5e-324, f64::MAX, f64::NEG_INFINITY, f64::NAN];
-    results.monitor(values.map(|value| Row { step: 7, time: 0.5, dt: 1e-7, values: vec![1.0, value] })).unwrap();
+    results.monitor(&values.map(|value| Row { step: 7, time: 0.5, dt: 1e-7, values: vec![1.0, value] })).unwrap();
 
     let mut reader = csv::Reader::from_path(folder.path().join("monitor.csv")).unwrap();
     assert_eq!(reader.headers().unwrap(), vec!["step", "time", "dt", columns[0], columns[1]]);
@@ -168,14 +171,14 @@ fn monitors_read_back_to_the_bit_while_the_run_goes_on() {
 #[test]
 fn a_run_without_monitors_still_records_its_steps() {
     let (folder, mut results) = start(1, &[]);
-    results.monitor([Row { step: 3, time: 1.5, dt: 0.5, values: vec![] }]).unwrap();
+    results.monitor(&[Row { step: 3, time: 1.5, dt: 0.5, values: vec![] }]).unwrap();
     assert_eq!(fs::read_to_string(folder.path().join("monitor.csv")).unwrap(), "step,time,dt\n3,1.5,0.5\n");
 }
 
 #[test]
 fn the_summary_has_every_key() {
-    let (folder, results) = start(2, &[]);
-    let written = |summary: &Summary| -> serde_json::Value {
+    let (folder, mut results) = start(2, &[]);
+    let mut written = |summary: &Summary| -> serde_json::Value {
         results.summarise(summary).unwrap();
         serde_json::from_slice(&fs::read(folder.path().join("summary.json")).unwrap()).unwrap()
     };
@@ -188,6 +191,7 @@ fn the_summary_has_every_key() {
         strategy: "rolling".into(),
         seconds_setup: 0.25,
         seconds_stepping: 7.0,
+        error: None,
     };
     let expected = json!({
         "format_version": 1, "status": "converged", "steps": 1000, "time": 2.5, "cells": 35,
@@ -196,7 +200,7 @@ fn the_summary_has_every_key() {
     });
     assert_eq!(written(&summary), expected);
     assert!(written(&Summary { steps: 0, ..summary })["ns_per_cell_step"].is_null());
-    assert_eq!(listing(&folder), ["monitor.csv", "summary.json"]);
+    assert_eq!(listing(&folder), ["monitor.csv", "report.html", "summary.json"]);
 }
 
 #[test]
@@ -226,7 +230,7 @@ fn a_file_in_the_way_is_bad_input_and_a_lost_folder_is_not() {
     }
 
     folder.close().unwrap();
-    let error = results.snapshot(0, 0.0).err().unwrap();
+    let error = results.snapshot(&Series::new(&grid(1)), 0, 0.0).err().unwrap();
     let message = error.to_string();
     assert!(!error.is_bad_input());
     assert!(message.contains("fields_000000.h5") && message.ends_with("(os error 2)"), "{message}");

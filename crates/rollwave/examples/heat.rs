@@ -28,10 +28,10 @@ fn cool(destination: Destination) -> rollwave::Result<f64> {
     run.set(&temperature, &exact)?;
 
     let dt = 0.15 * grid.line(Axis::Y).min_width().powi(2) / KAPPA;
-    let mut results = Results::create(destination, &grid, "", &[""; 0])?;
+    let mut results = Results::create(destination, Subject::new(&grid))?;
     for time in [0.0, 1.0, 2.0, 3.0, 4.0] {
         run.advance_to(time, dt)?;
-        let mut snapshot = results.snapshot(run.steps(), run.time())?;
+        let mut snapshot = results.snapshot(&Series::new(&grid), run.steps(), run.time())?;
         snapshot.write("T", run.read(&temperature)?.view())?;
         println!("t = {time}: wrote {}", snapshot.finish()?.display());
     }
@@ -39,7 +39,7 @@ fn cool(destination: Destination) -> rollwave::Result<f64> {
 }
 
 fn main() -> rollwave::Result<()> {
-    let error = cool(Destination { name: "heat", out: None, overwrite: false })?;
+    let error = cool(Destination { name: "heat", out: None, earlier: Earlier::Keep })?;
     println!("largest error: {error:.1e}");
     Ok(())
 }
@@ -47,7 +47,7 @@ fn main() -> rollwave::Result<()> {
 #[test]
 fn the_plate_cools_at_the_exact_rate() -> Result<(), Box<dyn std::error::Error>> {
     let folder = tempfile::tempdir()?;
-    assert!(cool(Destination { name: "heat", out: Some(folder.path()), overwrite: false })? < 1e-7);
+    assert!(cool(Destination { name: "heat", out: Some(folder.path()), earlier: Earlier::Keep })? < 1e-7);
 
     let last = hdf5::File::open(folder.path().join("fields_000004.h5"))?;
     let hottest = last.dataset("T")?.read_2d::<f64>()?[[0, 32]];

@@ -42,7 +42,7 @@ mod case;
 mod error;
 
 pub use backend::Backend;
-pub use case::{Case, CaseError, Progress};
+pub use case::{Case, CaseError, Progress, wall_time};
 pub use error::{Error, Result};
 pub use rollwave_stencil::operators;
 pub use {
@@ -57,7 +57,7 @@ pub mod prelude {
     pub use crate::expr::functions::*;
     pub use crate::expr::{Expr, Field, OnGrid, Real, Type, step, time, time_step};
     pub use crate::grid::{Axis, Grid, Line, Location, Region, Side};
-    pub use crate::io::{Destination, Results};
+    pub use crate::io::{Destination, Earlier, Results, Series, Subject};
     pub use crate::operators::*;
     pub use crate::solvers::{Equations, Goal, Integrator, Interval, Simulation, Stop};
     pub use crate::stencil::{Assignment, Program, Strategy, Tiling};
@@ -67,6 +67,7 @@ pub mod prelude {
 /// The manual's Rust is compiled and run with the tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../../../docs/own-solver.md")]
 #[doc = include_str!("../../../docs/compressible.md")]
 #[doc = include_str!("../../../docs/incompressible.md")]
 #[doc = include_str!("../../../docs/bodies.md")]

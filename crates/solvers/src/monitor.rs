@@ -46,7 +46,7 @@ pub(crate) struct Monitor {
     pub forced: Field,
     count: Field,
     /// One more than the step of the last record.
-    recorded: Field,
+    pub recorded: Field,
     columns: Vec<Field>,
     /// How many came before it. Each keeps its own note of the last step that it recorded.
     number: usize,

@@ -1,10 +1,9 @@
 //! Means over time and over some axes, which add up on the device.
 
-use ndarray::ArrayD;
 use rollwave_expr::{Expr, Field, Real, Type, clamp, select, time, time_step};
 use rollwave_grid::{Axes, Location};
 use rollwave_stencil::operators::{mean_along, relocate};
-use rollwave_stencil::{Assignment, Program};
+use rollwave_stencil::{Assignment, Download, Program};
 
 use crate::flow::Bodies;
 use crate::{Equations, Result, Simulation};
@@ -60,14 +59,11 @@ impl Statistics {
     }
 
     /// The mean with this `number` so far, at cell centres and in `f64`. Before the start it is that of the present state.
-    pub fn read<T: Real>(&self, run: &mut Simulation<T>, number: usize) -> Result<ArrayD<f64>> {
+    pub fn download<T: Real>(&self, run: &mut Simulation<T>, number: usize) -> Result<Download> {
         let mean = select(duration().gt(0.0), self.with(number, owed().into()) / duration(), self.present(number));
         let result = Field::new("(mean)", self.bodies.grid(), Location::CENTRE, self.axes()).with_type(Type::F64);
         run.machine().run(Program::default().observe([Assignment::new(&result, relocate(mean, Location::CENTRE))]))?;
-        match result.is_scalar() {
-            true => Ok(ndarray::arr0(run.machine().scalar(&result)?).into_dyn()),
-            false => Ok(run.machine().read(&result)?),
-        }
+        Ok(run.machine().download(&result)?)
     }
 
     fn sum(&self, number: usize) -> Field {

@@ -74,7 +74,15 @@ pub trait Memory: Send {
 
     /// Copies the start of a buffer into `bytes`.
     fn download(&mut self, buffer: Buffer, bytes: &mut [u8]) -> Result<()>;
+
+    /// Allocates the kind of the host's memory that downloads fill fastest.
+    fn allocate_on_host(&mut self, bytes: usize) -> Result<HostBuffer> {
+        Ok(Box::new(crate::HostMemory::zeros(bytes)?))
+    }
 }
+
+/// Memory on the host, which starts at a page.
+pub type HostBuffer = Box<dyn std::ops::DerefMut<Target = [u8]> + Send>;
 
 /// An allocation, by its number in a [`Memory`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -33,11 +33,11 @@ mod routine;
 mod storage;
 mod tiling;
 
-pub use backend::{Action, Backend, Batch, Buffer, Estimate, Launch, Memory, Plan};
+pub use backend::{Action, Backend, Batch, Buffer, Estimate, HostBuffer, Launch, Memory, Plan};
 use bytesize::ByteSize;
 pub use demand::Demand;
 pub use host::HostMemory;
-pub use machine::{Forecast, Machine, ProgramId};
+pub use machine::{Download, Forecast, Machine, ProgramId};
 pub use program::{Assignment, Constraints, Program};
 use rollwave_boundary::BoundaryError;
 use rollwave_expr::ExprError;

@@ -8,6 +8,7 @@ use toml_edit::{Document, DocumentMut, Item, Key};
 use super::error::{Source, Span};
 use super::read::Read;
 use super::setting;
+use crate::expr::Field;
 
 /// A key and its value. An item of a list has the list's key.
 #[derive(Clone, Debug)]
@@ -25,6 +26,8 @@ pub(super) enum Value {
     List(Vec<Entry>),
     /// In the order of the file.
     Table(Vec<Entry>),
+    /// A field from a file, in the place of what asked for it.
+    Given(Field),
     /// A boolean or a date, which no key takes.
     Other,
 }

@@ -6,11 +6,11 @@ use rollwave_formula::{Meaning, Scope};
 use super::boundary;
 use super::document::Entry;
 use super::error::Span;
-use super::model::{MAX_FIELDS, Model, Tables};
+use super::model::{MAX_FIELDS, Model, Requirement, Tables};
 use super::names::{check_names, sorted};
 use super::order::in_order_of_use;
 use super::read::{Read, at_most, entries_of};
-use crate::expr::{Expr, Field, OnGrid};
+use crate::expr::{Expr, Field, OnGrid, is_finite};
 use crate::flow::Bodies;
 use crate::grid::Grid;
 use crate::solvers::{Equations, alarm};
@@ -48,8 +48,11 @@ pub(super) fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Mo
             scope.define(&entry.key, entry.meaning(scope)?);
         }
     }
+    let mut requirements = Vec::new();
     for entry in potentials {
         let (field, source) = (grid.field(&entry.key), closed(entry, grid, scope)?.expr);
+        let message = format!("the formula for `{}` must be finite", entry.key);
+        requirements.push(Requirement { holds: is_finite(&source), span: entry.span.clone(), message, help: None });
         equations = equations.poisson(&field, &source);
         definitions.insert(field, source);
     }
@@ -71,7 +74,7 @@ pub(super) fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Mo
     Ok(Model {
         start: initial(entries_of(tables.root.get("initial"))?, &equations, &definitions, scope)?,
         equations,
-        requirements: Vec::new(),
+        requirements,
         state: stored[..own.clone().count()].to_vec(),
         bodies: Bodies::new(grid, []),
         adaptive_step: None,

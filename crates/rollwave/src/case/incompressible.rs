@@ -48,6 +48,9 @@ pub(super) fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Mo
     for (axis, entry) in bulk {
         flow = flow.bulk_velocity(axis, bulk_velocity(axis, entry, tables, &mut checks, scope)?);
     }
+    for body in entries_of(tables.root.get("bodies"))?.iter().filter(|_| les.is_none()) {
+        sides::check_diffused(body, &names)?;
+    }
     flow = flow.immersing(bodies::read(&names, &Vec::from_iter(names.scalars()), &mut checks, scope)?);
     flow = with_sides(flow, &names, les.is_some(), &mut checks, scope)?;
 
@@ -70,7 +73,7 @@ pub(super) fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Mo
         predefined: names.predefined().collect(),
         conditions: Default::default(),
         bodies: flow.bodies().clone(),
-        adaptive_step: Some(Box::new(move |cfl| flow.time_step(cfl.unwrap_or(Incompressible::CFL)))),
+        adaptive_step: Some(Box::new(move |cfl, end| flow.time_step_within(cfl.unwrap_or(Incompressible::CFL), end))),
     })
 }
 
@@ -160,6 +163,14 @@ fn with_sides(
         ),
     };
     let help = "make a side or a patch an \"outflow\", which no body may cover";
+    let bodies = tables.root.get("bodies").unwrap_or(tables.root);
+    let opening = "leave a gap of a few cells, and check the signs of the distances";
+    checks.require_first(
+        flow.is_passable(),
+        bodies,
+        "the bodies block the way from the inflow to the outflow".into(),
+        opening,
+    )?;
     checks.require_first(flow.is_drained(), blamed, message.into(), help).map(|()| flow)
 }
 

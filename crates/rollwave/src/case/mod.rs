@@ -3,11 +3,13 @@
 mod boundary;
 mod compressible;
 mod condition;
+mod data;
 mod document;
 mod equations;
 mod error;
 mod flow;
 mod grid;
+mod identity;
 mod incompressible;
 mod model;
 mod names;
@@ -27,6 +29,7 @@ use std::io::{self, Read as _};
 use std::path::Path;
 
 pub use error::CaseError;
+pub use output::wall_time;
 use rollwave_formula::suggest;
 pub use run::Progress;
 
@@ -37,13 +40,16 @@ use self::output::Output;
 use self::read::{Read, entries_of};
 use self::schedule::Schedule;
 use self::simulation::Places;
+use crate::boundary::Condition;
 use crate::expr::{Expr, Field, Precision};
 use crate::grid::Grid;
+use crate::io::Subject;
 use crate::solvers::{Equations, Goal, Integrator, Statistics};
 use crate::stencil::Program;
 
-const TABLES: [&str; 15] = [
+const TABLES: [&str; 16] = [
     "constants",
+    "data",
     "grid",
     "equations",
     "poisson",
@@ -69,16 +75,15 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 /// # let folder = tempfile::tempdir().unwrap();
 /// # let out = folder.path();
 /// let case = Case::load("burgers", &["grid.cells=[100]", "time.end=0.5"])?;
-/// let destination = Destination { name: case.name(), out: Some(out), overwrite: false };
-/// let summary = case.run(Backend::auto()?, destination, |_| {})?;
+/// let destination = Destination { name: case.name(), out: Some(out), earlier: Earlier::Resume };
+/// let summary = case.run(Backend::auto()?, destination, |_| std::ops::ControlFlow::Continue(()))?;
 /// assert_eq!(summary.time, 0.5);
 /// # Ok::<(), rollwave::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Case {
     name: String,
-    title: String,
-    text: String,
+    subject: Subject,
     precision: Precision,
     equations: Equations,
     state: Vec<Field>,
@@ -121,19 +126,22 @@ impl Case {
 
     /// Reads the text of a case. Errors speak of it as `file_name`, and its paths start from the folder of that.
     pub fn parse(file_name: &str, text: &str, settings: &[&str]) -> Result<Case, CaseError> {
-        let (root, text) = document::parse(file_name, text, settings)?;
+        let (mut root, text) = document::parse(file_name, text, settings)?;
         check_tables(&root)?;
-        let table = |name: &str| entries_of(root.get(name));
-        let (grid_table, (kind, model_table)) = (root.needs(root.get("grid"), "[grid]")?, model::table(&root)?);
-        let (constants, derived) = (table("constants")?, table("derived")?);
-        names::check_names(constants)?;
-
-        let mut scope = names::constants(constants)?;
-        let (grid, cells) = grid::read(grid_table, &scope)?;
+        let (grid_table, (kind, _)) = (root.needs(root.get("grid"), "[grid]")?.clone(), model::table(&root)?);
+        names::check_names(entries_of(root.get("constants"))?)?;
+        let mut scope = names::constants(entries_of(root.get("constants"))?)?;
+        let (grid, cells) = grid::read(&grid_table, &scope)?;
         let numerics = numerics::read(root.get("numerics"), kind, &scope)?;
         scope.set_grid(&grid, numerics.formulas);
+
         let folder = Path::new(file_name).parent().unwrap_or(Path::new(""));
-        let tables = Tables { root: &root, folder, grid: &grid, constants, derived, numerics };
+        let (given, inputs) = data::load(&mut root, kind, folder, &grid)?;
+        let (table, (_, model_table)) = (|name: &str| entries_of(root.get(name)), model::table(&root)?);
+        let constants = &[table("constants")?, table("data")?].concat();
+        names::check_names(constants)?;
+        table("data")?.iter().try_for_each(|entry| entry.meaning(&scope).map(|it| scope.define(&entry.key, it)))?;
+        let tables = Tables { root: &root, folder, grid: &grid, constants, derived: table("derived")?, numerics };
         let model = match kind {
             Kind::Equations => equations::read(model_table, &tables, &mut scope),
             Kind::Compressible => compressible::read(model_table, &tables, &mut scope),
@@ -149,13 +157,28 @@ impl Case {
         let statistics =
             root.get("statistics").map(|table| statistics::read(table, &model, schedule.goal, &scope)).transpose()?;
         let equations = statistics.iter().fold(model.equations.clone(), |equations, means| means.gather(equations));
+        let equations =
+            given.iter().fold(equations, |all, field| all.boundary_elsewhere(field, Condition::extrapolate()));
         let name = Path::new(file_name).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let title = root.get("title").map_or(Ok(&name[..]), Entry::text)?.to_owned();
+        let [settings, additions] = identity::settings(&root, &model.bodies);
+        let columns = schedule.monitors.iter().map(|(name, _)| name.clone()).collect();
+        let output = Output::read(&tables, &model, &schedule, &scope)?;
+        let has_checkpoints = output.checkpoint_every.is_some();
         Ok(Case {
-            title: root.get("title").map_or(Ok(&name[..]), Entry::text)?.to_owned(),
+            subject: Subject {
+                grid: grid.clone(),
+                title,
+                case: text,
+                settings,
+                additions,
+                columns,
+                inputs,
+                has_checkpoints,
+            },
             name,
-            text,
             precision: numerics.precision,
-            output: Output::read(output, &model, derived, &schedule, &scope)?,
+            output,
             schedule,
             places: Places::new(&root, cells, model_table, model.conditions),
             equations: equations.boundary_order(numerics.formulas.order).hold_boundary_data(numerics.hold),
@@ -174,12 +197,12 @@ impl Case {
 
     /// The title, or if there is none the name.
     pub fn title(&self) -> &str {
-        &self.title
+        &self.subject.title
     }
 
     /// The case as it is run: its text, with the settings applied.
     pub fn text(&self) -> &str {
-        &self.text
+        &self.subject.case
     }
 
     /// The grid.

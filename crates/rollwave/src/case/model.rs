@@ -21,10 +21,13 @@ pub(super) struct Tables<'a> {
     /// That of the file, which paths start from.
     pub folder: &'a Path,
     pub grid: &'a Grid,
+    /// With the data, which does not change either.
     pub constants: &'a [Entry],
     pub derived: &'a [Entry],
     pub numerics: Choices,
 }
+
+pub(super) type Pacer = dyn Fn(Option<f64>, f64) -> Expr;
 
 pub(super) struct Model {
     pub equations: Equations,
@@ -34,8 +37,8 @@ pub(super) struct Model {
     /// The programs that set the initial state, in order, each with the part of the file that it comes from.
     pub start: Vec<(Program, Span)>,
     pub requirements: Vec<Requirement>,
-    /// A flow chooses its own steps, at any `cfl` that is given.
-    pub adaptive_step: Option<Box<dyn Fn(Option<f64>) -> Expr>>,
+    /// A flow chooses its own steps, at any `cfl` that is given, and knowing the time of the end.
+    pub adaptive_step: Option<Box<Pacer>>,
     /// The names that snapshots hold by default, and any others of the model's that they may.
     pub fields: Vec<(String, Span)>,
     pub predefined: Vec<&'static str>,

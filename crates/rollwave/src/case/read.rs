@@ -80,12 +80,22 @@ impl Entry {
         match &self.value {
             Value::Number(number) if number.is_finite() => Ok(Formula::number(*number)),
             Value::Number(_) => Err(self.must_be("finite")),
+            Value::Given(_) => Ok(Formula::number(0.0)),
             Value::Text(text) => Formula::parse(text).map_err(|error| self.within(error)),
             _ => Err(self.must_be("a number, or a formula in double quotes")),
         }
     }
 
+    /// The names in all the formulas that it holds.
+    pub fn names(&self) -> Vec<String> {
+        let own = self.formula().map(|formula| formula.names().into_iter().map(String::from).collect::<Vec<_>>());
+        own.into_iter().flatten().chain(self.children().iter().flat_map(Entry::names)).collect()
+    }
+
     pub fn meaning(&self, scope: &Scope) -> Read<Meaning> {
+        if let Value::Given(field) = &self.value {
+            return Ok(Expr::from(field).into());
+        }
         scope.translate(&self.formula()?).map_err(|error| self.within(error))
     }
 

@@ -35,7 +35,7 @@ impl Schedule {
         model: &Model,
         scope: &mut Scope,
     ) -> Read<Schedule> {
-        let (monitors, has_probe) = read_monitors(monitors, scope)?;
+        let (monitors, has_probe) = read_monitors(monitors, model, scope)?;
         let Some(time) = time else {
             let (goal, integrator, monitor_interval) = (Goal::step(0), Integrator::default(), Interval::Steps(1));
             return Ok(Schedule { goal, dt: 1.0.into(), integrator, stop: false.into(), monitors, monitor_interval });
@@ -56,7 +56,10 @@ impl Schedule {
                 return Err(cfl.key_span.error("`cfl` applies only to a flow; give `dt` a formula"));
             }
             (Some(_), Some(cfl), _) => return Err(cfl.key_span.error("[time] takes `dt` or `cfl`, not both")),
-            (None, cfl, Some(step)) => step(cfl.map(|cfl| cfl.positive(scope)).transpose()?),
+            (None, cfl, Some(step)) => step(
+                cfl.map(|cfl| cfl.positive(scope)).transpose()?,
+                if goal.time > 0.0 { goal.time } else { f64::INFINITY },
+            ),
             _ => step_size(time.needs(dt, "dt = 0.001")?, scope)?,
         };
         let integrators = Vec::from_iter(model.equations.integrators().map(|each| (each.name(), each)));
@@ -82,13 +85,13 @@ impl Schedule {
 }
 
 /// The columns, and whether any has a probe in it.
-fn read_monitors(entries: &[Entry], scope: &mut Scope) -> Read<(Vec<(String, Expr)>, bool)> {
+fn read_monitors(entries: &[Entry], model: &Model, scope: &mut Scope) -> Read<(Vec<(String, Expr)>, bool)> {
     at_most(MAX_MONITORS, "monitors", entries)?;
     let (mut columns, mut has_probe) = (Vec::new(), false);
     for (place, entry) in entries.iter().enumerate() {
         check_column_name(&entry.key).map_err(|error| entry.key_span.error(error))?;
-        let is_later =
-            |name: &&str| scope.get(name).is_none() && entries[place..].iter().any(|later| later.key == *name);
+        let is_known = |name: &str| scope.get(name).is_some() || model.bodies.list().iter().any(|it| it.name == name);
+        let is_later = |name: &&str| !is_known(name) && entries[place..].iter().any(|later| later.key == *name);
         if let Some(name) = entry.formula()?.names().into_iter().find(is_later) {
             return Err(entry.span.error(format!("a monitor can use only those above it, and `{name}` is not")));
         }

@@ -25,6 +25,10 @@ pub(super) fn apply(setting: &str, root: &mut Entry, text: &mut DocumentMut) -> 
     if let ["grid", axis @ ("x" | "y" | "z"), _] = path[..] {
         name_the_range(axis, root, text);
     }
+    if let (["initial", "file"], Some(table)) = (&path[..], root.get_mut("initial")) {
+        table.value = Value::Table(Vec::new());
+        text["initial"].as_table_like_mut().into_iter().for_each(TableLike::clear);
+    }
     merge_tree(root, new_tree, path.len(), displaced(&path));
     merge_text(text.as_table_mut(), new_text.as_table_mut(), &path, displaced(&path));
     Ok(())
@@ -35,7 +39,7 @@ pub(super) fn check_added_names(original: &Entry, root: &Entry) -> Read<()> {
     for table in ["constants", "derived"] {
         let old = original.get(table).map_or(&[][..], Entry::children);
         let mut added = root.get(table).map_or(&[][..], Entry::children).iter().skip(old.len());
-        if let Some(unused) = added.find(|entry| !root.uses(&entry.key)) {
+        if let Some(unused) = added.find(|entry| !root.names().contains(&entry.key)) {
             let error = unused.key_span.error(format!("[{table}] has no `{}`, and no formula uses it", unused.key));
             return Err(error.with_help(suggest(&unused.key, old.iter().map(|entry| &entry.key[..]))));
         }
@@ -114,10 +118,5 @@ impl Entry {
     /// Whether it holds one value, `depth` tables down. A setting of several lines may hold more.
     fn is_single(&self, depth: usize) -> bool {
         depth == 0 || matches!(self.children(), [only] if only.is_single(depth - 1))
-    }
-
-    fn uses(&self, name: &str) -> bool {
-        let names_it = self.formula().is_ok_and(|formula| formula.names().contains(&name));
-        names_it || self.children().iter().any(|child| child.uses(name))
     }
 }

@@ -82,8 +82,9 @@ impl Case {
         for (program, place) in &self.start {
             run.machine().load_occasional(program).map_err(solvers::Error::from).map_err(self.blame(place))?;
         }
-        for (_, value) in &self.output.fields {
-            run.plan_sampling(value).map_err(self.blame(&places.output))?;
+        for stream in &self.output.streams {
+            let planned = stream.fields.iter().try_for_each(|(_, value)| run.plan_download(value, stream.axes()));
+            planned.map_err(self.blame(&places.output))?;
         }
         Ok(run)
     }

@@ -11,7 +11,7 @@ use super::{Failure, Outcome};
 pub fn list() -> Outcome {
     for (name, text) in Case::bundled() {
         let case = Case::parse(name, text, &[])?;
-        say!("{name:19}{}D  {}", case.grid().dimensions(), case.title());
+        say!("{name:29}{}D  {}", case.grid().dimensions(), case.title());
     }
     Ok(())
 }

@@ -23,7 +23,7 @@ pub fn write(report: &Report, path: &Path) -> Result<(), Box<dyn Error>> {
 }
 
 fn draw(report: &Report, area: DrawingArea<SVGBackend, plotters::coord::Shift>) -> Result<(), Box<dyn Error>> {
-    let (rows, text) = (&report.rows, |size| TextStyle::from(("sans-serif", size)));
+    let (rows, text) = (&report.rows, |size| TextStyle::from((rollwave::io::font(), size)));
     let ceiling = rows[0].gcell_per_s / rows[0].share_of_copy;
     let widest = rows.iter().map(|row| row.gcell_per_s).fold(ceiling, f64::max);
     area.fill(&WHITE)?;

@@ -28,25 +28,22 @@ mod verify;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, ValueEnum};
+use clap::{Args, CommandFactory, Parser, ValueEnum};
 use rollwave::prelude::*;
 
 /// Runs finite-difference cases on a GPU or on the CPU's vector units, with the same bits on both.
 #[derive(Parser)]
-#[command(name = "rollwave", version, after_help = "Start with `rollwave cases`, then `rollwave run gray-scott`.")]
+#[command(name = "rollwave", version, after_help = "Start with `rollwave cases`, then `rollwave run vortex-street`.")]
 pub enum Command {
-    /// Run a case, and write snapshots, monitor.csv and summary.json
+    /// Run a case, and write its snapshots, monitors, pictures and report
+    #[command(after_help = run::EXAMPLES)]
     Run {
         #[command(flatten)]
         case: CaseChoice,
         #[command(flatten)]
         backend: BackendChoice,
-        /// The folder for results [default: out/NAME, then out/NAME-2, ...]
-        #[arg(long, value_name = "DIR")]
-        out: Option<PathBuf>,
-        /// Replace earlier results in that folder. Other files stay
-        #[arg(long)]
-        overwrite: bool,
+        #[command(flatten)]
+        options: run::Options,
     },
     /// Validate a case, and print its grid, memory, first time step and ghost widths
     Check {
@@ -97,6 +94,14 @@ pub enum Command {
         name: String,
         /// Where to write it [default: NAME.toml]
         file: Option<PathBuf>,
+    },
+    /// Print the JSON Schema of case files, with which an editor completes and checks them
+    Schema,
+    /// Print a script that completes this command in a shell
+    #[command(after_help = "For bash, put `source <(rollwave completions bash)` in ~/.bashrc.")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
     },
 }
 
@@ -163,10 +168,13 @@ impl<E: Into<rollwave::Error>> From<E> for Failure {
 
 type Outcome<T = ()> = Result<T, Failure>;
 
-/// A number to seven digits, with an exponent only if it needs one.
 fn short(number: f64) -> String {
-    let rounded: f64 = format!("{number:.6e}").parse().unwrap_or(number);
-    format!("{rounded:?}").trim_end_matches(".0").to_owned()
+    rollwave::io::short(number, 7)
+}
+
+fn print(text: &str) -> Outcome {
+    say!("{}", text.trim_end());
+    Ok(())
 }
 
 fn count_of_steps(steps: u64) -> String {
@@ -176,9 +184,9 @@ fn count_of_steps(steps: u64) -> String {
 impl Command {
     pub fn run(self) -> Outcome {
         match self {
-            Command::Run { case, backend, out, overwrite } => {
-                let case = case.load()?;
-                run::run(&case, backend.open()?, Destination { name: case.name(), out: out.as_deref(), overwrite })
+            Command::Run { case, backend, options } => {
+                let stopper = run::Stopper::new(&options)?;
+                run::run(&case.load()?, backend.open()?, &options, &stopper)
             }
             Command::Check { case, backend } => inspect::check(&case.load()?, backend.open()?),
             Command::Verify { case, steps } => verify::verify(&case.load()?, steps),
@@ -194,6 +202,12 @@ impl Command {
             }
             Command::Cases => bundled::list(),
             Command::New { name, file } => bundled::write(&name, file),
+            Command::Schema => print(rollwave_cases::SCHEMA),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Command::command(), "rollwave", &mut script);
+                print(&String::from_utf8_lossy(&script))
+            }
         }
     }
 }

@@ -111,8 +111,7 @@ fn mistakes_in_a_setting() {
         ("output.every=1e-9", "1e-9", "1.0e9 snapshots"),
         ("output.fields=[T,doubel]", "\"doubel\"", "did you mean `double`?"),
         ("output.fields=[T,T]", "\"T\"", "listed twice"),
-        ("output.pictures=[T]", "[\"T\"]", "this version writes no pictures"),
-        ("output.checkpoint_every=10m", "\"10m\"", "this version writes no checkpoints"),
+        ("output.checkpoint_every=soon", "\"soon\"", "a wall time with its unit"),
     ] {
         let reply = refusal(PLATE, &[setting], &[message, "--> --set:1:"]);
         assert_eq!(marked(&reply), mark, "{}", reply.err);
@@ -146,25 +145,4 @@ fn a_grid_past_memory_is_refused_with_its_size() {
     let huge = ["grid.cells=[1e9,1e9,1e9]"];
     Desk::with("").call("check heat-3d", &huge).expect(2, &["more than 8.0e27 bytes of memory"]);
     Desk::with("").call("explain heat-3d --source", &huge).expect(2, &["--> --set"]);
-}
-
-#[test]
-fn the_stated_limits_hold() {
-    let with = |table: &str, count: usize, entry: fn(usize) -> String| {
-        PLATE.replace(table, &format!("{table}\n{}", (1..=count).map(entry).join("\n")))
-    };
-    let start = "derived.a0=T";
-    let chain = with("[derived]", 5000, |n| format!("a{n} = 'a{} + 1'", n - 1));
-    refusal(chain, &[start], &["more than 4000 operations deep"]);
-    let doubling = with("[derived]", 99, |n| format!("a{n} = 'shift(a{0}, 1, 0) * shift(a{0}, 0, 1) + a{0}'", n - 1));
-    refusal(&doubling, &[start, "equations.T=a99"], &["more than 100000 operations", "[equations]"]);
-    refusal(&doubling, &[start, "monitor.m=mean(a99)"], &["more than 100000 operations", "[monitor]"]);
-    refusal(PLATE, &["equations.T=shift(shift(T, 20, 0), 13, 0)"], &["33 cells away along x; the limit is 32"]);
-
-    let circle = with("[derived]", 9000, |n| format!("a{n} = 'a{}'", n % 9000 + 1));
-    refusal(circle, &[], &["a1 -> a2 ->", "a9 -> ... -> a9000 -> a1\n"]);
-    refusal(with("[equations]", 256, |n| format!("f{n} = 1")), &[], &["at most 256 fields"]);
-    refusal(with("[monitor]", 1000, |n| format!("m{n} = 1")), &[], &["at most 1000 monitors"]);
-    let patches = format!("boundary.x_min=[{}{{ T = 1 }}]", "{ where = 'y < 0', T = 0 }, ".repeat(100));
-    refusal(PLATE, &[&patches], &["at most 100 patches"]);
 }

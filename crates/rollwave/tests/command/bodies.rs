@@ -78,9 +78,10 @@ fn a_given_gradient_brings_in_its_heat() {
     let settings = [
         "incompressible={ kinematic_viscosity = 0.1, scalars = { T = { diffusivity = 0.1 } } }",
         "bodies.ball.T={ normal_gradient = 2 }",
-        "monitor.heat=integral(T)",
+        "monitor.heat=integral(T * (distance > 0))",
+        "grid.cells=[37,39,35]",
     ];
-    assert_below(run(TANK, &settings).last("heat") / (0.5 * 0.1 * 2.0 * 4.0 * PI * 0.09) - 1.0, 0.15);
+    assert_below(run(TANK, &settings).last("heat") / (0.5 * 0.1 * 2.0 * 4.0 * PI * 0.09) - 1.0, 0.1);
 }
 
 /// Armaly, Durst, Pereira and Schoenung (1983) measured about 8 heights of the step at this Reynolds number.
@@ -97,9 +98,52 @@ fn a_wedge_turns_a_gas_through_the_oblique_shock() {
     assert_below(results.last("wall_pressure") / 2.822 - 1.0, 0.02);
 }
 
+/// Gas at Mach 3 stops behind a shock at 17.22 times its pressure, wherever in its cell the wall is.
+#[test]
+fn a_supersonic_gas_does_not_pass_into_a_body() {
+    let case = r#"
+        grid = { cells = [100], x = [0, 1] }
+        compressible = {}
+        initial = { rho = 1.4, u = 3, p = 1 }
+        boundary = { x_min = "fixed", x_max = "slip" }
+        time = { end = 0.3 }
+        monitor = { force = "force_x(b)", mass = "integral(rho)" }
+    "#;
+    for wall in [0.7955, 0.8, 0.8045] {
+        let results = run(case, &[&format!("bodies.b.distance={wall} - x")]);
+        assert_below(results.last("force") / 17.22 - 1.0, 0.005);
+        assert_below(results.last("mass") / (1.4 * (wall + 0.9)) - 1.0, 0.025);
+    }
+}
+
+const STREAM: &str = r#"
+    grid = { cells = [61, 39], x = [-4, 8], y = [-4, 4] }
+    incompressible = { kinematic_viscosity = 0.05, scalars = { T = { diffusivity = 1e-9 } } }
+    boundary = { x_min = { type = "inflow", u = 1 }, x_max = "outflow", others = "slip" }
+    bodies = { up = { distance = "hypot(x, y - 1) - 0.6", T = 1 }, down = { distance = "100 * (hypot(x, y + 1) - 0.6)" } }
+    time = { end = 3 }
+    monitor = { up = "force_x(up)", down = "force_x(down)", heat = "integral(T * (distance > 0))", flow = "integral(u, x_max)" }
+"#;
+
+#[test]
+fn neither_a_steep_formula_nor_a_hot_wall_reaches_beyond_its_body() {
+    let results = run(STREAM, &[]);
+    assert_below(results.last("up") / results.last("down") - 1.0, 1e-9);
+    assert_below(results.last("heat"), 1e-5);
+}
+
+#[test]
+fn an_inflow_that_a_body_cuts_has_its_true_area() {
+    for cells in [37, 38, 39] {
+        let settings = ["bodies.down.distance=max(x, y + 2.5)", &format!("grid.cells=[61,{cells}]")];
+        assert_below(run(STREAM, &settings).last("flow") - 6.5, 1e-3);
+    }
+}
+
 #[test]
 fn a_body_that_makes_no_sense_is_refused() {
-    let refusals: [(&str, &[&str]); 8] = [
+    let refusals: [(&str, &[&str]); 9] = [
+        ("bodies.ball.distance=x < 0.5", &["not a condition"]),
         ("bodies.ball.distance=hypot(x - 3, y, z) - 1", &["`ball` covers no cell", "move it into the grid"]),
         ("bodies.ball.distance=hypot(x - 0.48, y - 0.48, z) - 0.001", &["`ball` covers no cell"]),
         ("bodies.ball.distance=-1 - x", &["cover every cell", "negative inside"]),

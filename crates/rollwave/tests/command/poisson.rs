@@ -40,8 +40,9 @@ fn a_problem_that_does_not_separate_is_refused() {
     assert_refuses(
         ALONE,
         &["boundary.x_min=[{ where = 'y < 1', phi = 0 }, { phi = { normal_gradient = 0 } }]"],
-        &["x_min"],
+        &["one kind of condition"],
     );
-    assert_refuses(ALONE, &["poisson.phi=phi"], &["phi"]);
-    assert_refuses(ALONE, &["initial.phi=1"], &["phi"]);
+    assert_refuses(ALONE, &["poisson.phi=phi"], &["needed to compute itself"]);
+    assert_refuses(ALONE, &["poisson.phi=log(x - 0.5)"], &["must be finite"]);
+    assert_refuses(ALONE, &["initial.phi=1"], &["unknown field"]);
 }

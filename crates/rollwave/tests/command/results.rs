@@ -11,8 +11,8 @@ fn times(results: &Results) -> Vec<f64> {
 #[test]
 fn a_snapshot_holds_the_chosen_fields_and_its_attributes() {
     let results = run(PLATE, &["equations.T=1", "output.fields=[double,T]"]);
-    let files = ["fields.xdmf", "fields_000000.h5", "fields_000001.h5", "monitor.csv", "summary.json"];
-    assert_eq!(files_in(&results.folder), files);
+    let files = "checkpoint-previous.h5 checkpoint.h5 fields.xdmf fields_000000.h5 fields_000001.h5 monitor.csv pictures report.html summary.json";
+    assert_eq!(files_in(&results.folder).join(" "), files);
 
     let last = results.last_snapshot();
     assert_eq!(last.0.member_names().unwrap(), ["T", "double", "faces", "x", "y"]);
@@ -127,6 +127,17 @@ fn only_overwrite_replaces_results_and_it_leaves_other_files() {
     assert_eq!(files_in(&desk.path("a/b")), before);
 
     desk.call("run case.toml --out a/b --overwrite", &["output.fields=[]"]).expect(0, &[]);
-    assert_eq!(files_in(&desk.path("a/b")), ["fields_mine.h5", "monitor.csv", "summary.json"]);
+    assert_eq!(
+        files_in(&desk.path("a/b")),
+        [
+            "checkpoint-previous.h5",
+            "checkpoint.h5",
+            "fields_mine.h5",
+            "monitor.csv",
+            "pictures",
+            "report.html",
+            "summary.json"
+        ]
+    );
     desk.call("run case.toml --out case.toml", &[]).expect(2, &["a file is in the way"]);
 }

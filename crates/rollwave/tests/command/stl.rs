@@ -84,6 +84,19 @@ fn a_surface_acts_as_its_formula_once_it_is_scaled_and_turned_and_moved() {
 }
 
 #[test]
+fn solids_that_overlap_add_up_however_they_are_wound_and_a_hollow_stays() {
+    let moved =
+        |size: f32, by: f32| gem().into_iter().map(move |it| it.map(|[x, y, z]| [size * x + by, size * y, size * z]));
+    let area = |other: Vec<Triangle>| {
+        let settings = [PLANE, "monitor={ drag = '6.9 - integral(1)', lift = 0 }", "time.end=0"];
+        forces(binary(&[gem(), other].concat(), ""), &settings)[0]
+    };
+    // In the plane, each is a square with diagonals of 1.25.
+    assert_below(area(moved(1.0, 0.25).collect()) - (2.0 * 1.25 * 1.25 - 1.0) / 2.0, 0.02);
+    assert_below(area(moved(0.5, 0.0).collect()) - 0.75 * 1.25 * 1.25 / 2.0, 0.02);
+}
+
+#[test]
 fn a_broken_surface_is_refused_by_name() {
     let (whole, words) = (binary(&gem(), "solid"), text(&gem(), "0 0 1"));
     let refusals: [(&[u8], &str); 7] = [

@@ -1,10 +1,12 @@
 //! Running the program in a folder of its own, and reading what it leaves there.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output, Stdio};
 
 use hdf5::types::VarLenUnicode;
+use itertools::Itertools;
 use ndarray::ArrayD;
 use tempfile::TempDir;
 
@@ -60,19 +62,67 @@ impl Desk {
         self.0.path().join(name)
     }
 
-    /// Runs the program with the words of `line`, and each of `settings` after a `--set`.
-    pub fn call(&self, line: &str, settings: &[&str]) -> Reply {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_rollwave"));
+    /// The program, with the words of `line`, and each of `settings` after a `--set`. A shell first runs any `prelude`.
+    pub fn command(&self, prelude: &str, line: &str, settings: &[&str]) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!("{prelude}\nexec \"$@\""), "sh", env!("CARGO_BIN_EXE_rollwave")]);
         command.args(line.split_whitespace()).args(settings.iter().flat_map(|setting| ["--set", setting]));
-        command.env("ROLLWAVE_CACHE", self.path("cache"));
         // The tests run side by side, and their grids are too small to share out.
-        let output = command.current_dir(self.0.path()).env("RAYON_NUM_THREADS", "1").output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Reply { status: output.status.code(), out, err }
+        command.env("ROLLWAVE_CACHE", self.path("cache")).env("RAYON_NUM_THREADS", "1").current_dir(self.0.path());
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn call(&self, line: &str, settings: &[&str]) -> Reply {
+        self.command("", line, settings).output().unwrap().into()
+    }
+
+    /// Checks that two folders hold the same snapshots, slices, statistics, pictures and monitors, to the bit.
+    #[track_caller]
+    pub fn assert_same(&self, folders: [&str; 2]) {
+        let [one, other] = folders.map(|folder| contents(&self.path(folder)));
+        assert!(one.keys().eq(other.keys()), "{:?} and {:?}", one.keys(), other.keys());
+        one.iter().for_each(|(name, bytes)| {
+            let [one, other] = [bytes, &other[name]].map(|bytes| bytes.split(|&byte| byte == b'\n'));
+            let difference = one.zip_longest(other).find(|lines| lines.both().is_none_or(|(one, other)| one != other));
+            assert_eq!(
+                difference.map(|it| it.map_any(String::from_utf8_lossy, String::from_utf8_lossy)),
+                None,
+                "{name}"
+            );
+        });
     }
 
     pub fn results(self, folder: &str) -> Results {
         Results { folder: self.path(folder), _desk: self }
+    }
+}
+
+/// What each file of results holds, but for what depends on how the run went.
+pub fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let mut all = BTreeMap::new();
+    for name in files_in(folder) {
+        let path = folder.join(&name);
+        if path.is_dir() {
+            all.extend(contents(&path).into_iter().map(|(file, bytes)| (format!("{name}/{file}"), bytes)));
+        } else if name.ends_with(".h5") && !name.starts_with("checkpoint") {
+            let file = Snapshot(hdf5::File::open(path).unwrap());
+            let values = file.0.datasets().unwrap().into_iter().flat_map(|dataset| dataset.read_raw::<f64>().unwrap());
+            all.insert(
+                name,
+                values.chain(["time", "step"].map(|it| file.number(it))).flat_map(f64::to_le_bytes).collect(),
+            );
+        } else if !name.starts_with("checkpoint") && !["summary.json", "report.html"].contains(&&name[..]) {
+            all.insert(name, fs::read(path).unwrap());
+        }
+    }
+    all
+}
+
+impl From<Output> for Reply {
+    fn from(output: Output) -> Reply {
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Reply { status: output.status.code(), out, err }
     }
 }
 
@@ -144,11 +194,15 @@ impl Results {
 
     pub fn snapshots(&self) -> Vec<Snapshot> {
         let names = files_in(&self.folder).into_iter().filter(|name| name.starts_with("fields_"));
-        names.map(|name| Snapshot(hdf5::File::open(self.folder.join(name)).unwrap())).collect()
+        names.map(|name| self.open(&name)).collect()
+    }
+
+    pub fn open(&self, file: &str) -> Snapshot {
+        Snapshot(hdf5::File::open(self.folder.join(file)).unwrap())
     }
 
     pub fn statistics(&self) -> Snapshot {
-        Snapshot(hdf5::File::open(self.folder.join("statistics.h5")).unwrap())
+        self.open("statistics.h5")
     }
 
     pub fn last_snapshot(&self) -> Snapshot {

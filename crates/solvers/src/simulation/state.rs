@@ -1,11 +1,14 @@
 //! Setting and looking at the fields.
 
-use ndarray::{ArrayD, AsArray, Dimension};
+use itertools::Itertools;
+use ndarray::{ArrayD, ArrayViewD, AsArray, Dimension};
 use rollwave_expr::{Expr, Field, Real, Type, is_finite, select, step, time};
+use rollwave_grid::{Axes, Axis};
 use rollwave_stencil::operators::maximum;
-use rollwave_stencil::{Assignment, Program};
+use rollwave_stencil::{Assignment, Download, Program};
 
 use super::{Simulation, same_everywhere};
+use crate::integrator::step_start;
 use crate::{Error, Place, Result, alarm, refuse};
 
 impl<T: Real> Simulation<T> {
@@ -51,12 +54,48 @@ impl<T: Real> Simulation<T> {
 
     /// The values of any formula at every cell, or on the faces if that is where it is.
     pub fn sample(&mut self, value: impl Into<Expr>) -> Result<ArrayD<T>> {
-        let (field, program) = self.sampling(value.into());
+        let field = self.sampled(value.into(), Axis::ALL.into_iter().collect())?;
+        self.read(&field)
+    }
+
+    /// The same along some `axes`, beyond which it must not vary, as a copy that another thread can take its time over.
+    pub fn download(&mut self, value: impl Into<Expr>, axes: Axes) -> Result<Download> {
+        let field = self.sampled(value.into(), axes)?;
+        Ok(self.machine.download(&field)?)
+    }
+
+    fn sampled(&mut self, value: Expr, axes: Axes) -> Result<Field> {
+        let (field, program) = self.sampling(value, axes);
         self.renew()?;
         if !program.is_empty() {
             self.machine.run(&program)?;
         }
-        self.read(&field)
+        Ok(field)
+    }
+
+    /// The fields and scalars that each step of size `dt` hands on to the next. They are what a checkpoint must hold.
+    pub fn carried(&mut self, dt: impl Into<Expr>) -> Result<Vec<Field>> {
+        let dt = dt.into();
+        self.best_stepper(&dt)?;
+        let programs = [self.clock.start(dt.as_constant().is_none().then_some(&dt)), self.stepping().work.step.clone()];
+        let carried = self.machine.carried(&programs)?.into_iter().chain([step_start()]);
+        Ok(carried.chain(self.monitor.as_ref().map(|monitor| monitor.recorded.clone())).unique().collect())
+    }
+
+    /// Gives one of those the values that a [download](rollwave_stencil::Machine::download) of it had. Once all have
+    /// theirs, a simulation that was set up alike goes on bit for bit.
+    pub fn restore<U: Real>(&mut self, field: &Field, values: ArrayViewD<U>) -> Result<()> {
+        self.renew()?;
+        match values.first().filter(|_| field.is_scalar()) {
+            Some(&value) => self.machine.set_scalar(field, value.into())?,
+            None => self.machine.write(field, values)?,
+        }
+        self.read_clock()
+    }
+
+    fn read_clock(&mut self) -> Result<()> {
+        self.now = (self.machine.scalar(&step())? as u64, self.machine.scalar(&time())?);
+        Ok(())
     }
 
     /// The value of a formula that is the same everywhere, such as a scalar, a reduction or a probe.
@@ -78,7 +117,12 @@ impl<T: Real> Simulation<T> {
 
     /// Plans a later [`sample`](Self::sample), so that its memory is counted and its kernels are compiled with the rest.
     pub fn plan_sampling(&mut self, value: impl Into<Expr>) -> Result<()> {
-        let (field, program) = self.sampling(value.into());
+        self.plan_download(value, Axis::ALL.into_iter().collect())
+    }
+
+    /// Plans a later [`download`](Self::download) likewise.
+    pub fn plan_download(&mut self, value: impl Into<Expr>, axes: Axes) -> Result<()> {
+        let (field, program) = self.sampling(value.into(), axes);
         if !program.is_empty() {
             self.machine.load_occasional(&program)?;
         }
@@ -86,12 +130,12 @@ impl<T: Real> Simulation<T> {
     }
 
     /// The field that holds `value` once the program has run.
-    fn sampling(&self, value: Expr) -> (Field, Program) {
+    fn sampling(&self, value: Expr, axes: Axes) -> (Field, Program) {
         let (grid, mut program) = (value.grid().unwrap_or(&self.grid), Program::default());
+        let scratch = Field::new("(sample)", grid, value.location(), axes);
         let is_itself =
-            |field: &Field| **field == value && field.axes() == grid.span() && field.value_type() == Type::Real;
+            |field: &Field| **field == value && field.axes() == scratch.axes() && field.value_type() == Type::Real;
         let field = value.fields().into_iter().find(is_itself).unwrap_or_else(|| {
-            let scratch = Field::new("(sample)", grid, value.location(), grid.span());
             program.observe([Assignment::new(&scratch, &value)]);
             scratch
         });
@@ -105,7 +149,7 @@ impl<T: Real> Simulation<T> {
 
     fn after_change(&mut self, suspects: &[Field]) -> Result<()> {
         self.disturbed = true;
-        self.now = (self.machine.scalar(&step())? as u64, self.machine.scalar(&time())?);
+        self.read_clock()?;
         if self.machine.scalar(&alarm())? == 0.0 { Ok(()) } else { Err(self.explain_alarm(suspects)) }
     }
 

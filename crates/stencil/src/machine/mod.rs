@@ -1,9 +1,12 @@
 //! The owner of a backend, its fields and its compiled programs.
 
 mod allocate;
+mod carried;
+mod download;
 mod forecast;
 mod transfer;
 
+pub use download::Download;
 pub use forecast::Forecast;
 use indexmap::IndexMap;
 use rollwave_expr::{Field, Precision};
@@ -38,6 +41,7 @@ pub struct Machine {
     is_current: bool,
     /// The scalars, as of the last wait.
     scalars: Vec<u64>,
+    idle_buffers: download::Pool,
 }
 
 struct Loaded {
@@ -69,6 +73,7 @@ impl Machine {
             compiled: 0,
             is_current: false,
             scalars: Vec::new(),
+            idle_buffers: Default::default(),
         }
     }
 

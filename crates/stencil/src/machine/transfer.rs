@@ -58,12 +58,18 @@ impl Machine {
             return Err(Error::Program(format!("`{field}` holds {element}, not {}", std::any::type_name::<T>())));
         }
         self.make_current(field, false)?;
-        let buffer = self.queue.as_ref().expect("the machine is prepared").binding()[self.storage.slot(field)];
         let data = bytemuck::try_zeroed_vec(self.storage.layout(field).allocation());
-        Ok((buffer, data.map_err(|()| Error::Backend(format!("the host has no memory for a copy of `{field}`")))?))
+        Ok((
+            self.buffer(field),
+            data.map_err(|()| Error::Backend(format!("the host has no memory for a copy of `{field}`")))?,
+        ))
     }
 
-    fn make_current(&mut self, field: &Field, scalar: bool) -> Result<()> {
+    pub(super) fn buffer(&self, field: &Field) -> Buffer {
+        self.queue.as_ref().expect("the machine is prepared").binding()[self.storage.slot(field)]
+    }
+
+    pub(super) fn make_current(&mut self, field: &Field, scalar: bool) -> Result<()> {
         if field.is_scalar() != scalar {
             return Err(Error::Program(format!("`{field}` is {}a scalar", if scalar { "not " } else { "" })));
         }

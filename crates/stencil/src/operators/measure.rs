@@ -98,6 +98,11 @@ pub fn on_side(f: impl Into<Expr>, side: Side, order: usize) -> Expr {
     interpolate(&f, &[(axis, position)], order)
 }
 
+/// The values where `axis` has this `position`, interpolated to `order`.
+pub fn on_plane(f: impl Into<Expr>, axis: Axis, position: f64, order: usize) -> Expr {
+    interpolate(&f.into(), &[(axis, position)], order)
+}
+
 fn interpolate(f: &Expr, point: &[(Axis, f64)], order: usize) -> Expr {
     let Some(grid) = f.grid() else { return f.clone() };
     let to_point = |f: &Expr| {

@@ -18,7 +18,7 @@ pub use central::{
 };
 pub use diffusion::{diffuse, diffuse_sealed, diffusive_flux};
 pub use interpolation::{Interpolation, minmod};
-pub use measure::{at, integral, maximum, mean, mean_along, minimum, on_side, side_integral};
+pub use measure::{at, integral, maximum, mean, mean_along, minimum, on_plane, on_side, side_integral};
 use rollwave_expr::{Expr, ExprError};
 pub use transport::{Convection, advect, carried, div_flux};
 

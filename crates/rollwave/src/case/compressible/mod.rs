@@ -61,7 +61,7 @@ pub(super) fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Mo
         predefined: names.predefined().collect(),
         conditions: Default::default(),
         bodies: flow.bodies().clone(),
-        adaptive_step: Some(Box::new(move |cfl| flow.time_step(cfl.unwrap_or(Compressible::CFL)))),
+        adaptive_step: Some(Box::new(move |cfl, _| flow.time_step(cfl.unwrap_or(Compressible::CFL)))),
     })
 }
 

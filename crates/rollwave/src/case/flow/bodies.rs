@@ -6,7 +6,7 @@ use rollwave_surface::Mesh;
 use super::{Checks, Names};
 use crate::case::document::Entry;
 use crate::case::read::{Read, at_most, entries_of};
-use crate::expr::{Expr, is_finite, select};
+use crate::expr::{Expr, Type, is_finite, select};
 use crate::flow::{Bodies, Body};
 use crate::grid::{Axis, Side};
 use crate::operators::{maximum, minimum};
@@ -63,6 +63,9 @@ fn shape<'a>(entry: &'a Entry, names: &Names, scope: &Scope) -> Read<(Body, &'a 
     match SHAPE.map(|key| entry.get(key)) {
         [Some(formula), None, None, None, None] => {
             let body = Body::new(&entry.key, formula.meaning(scope)?.expr);
+            if body.distance.value_type() == Type::Bool {
+                return Err(formula.must_be("a number that is negative inside the body, and not a condition"));
+            }
             let reads_the_flow =
                 (!body.distance.fields().is_empty()).then(|| "a distance may use only the coordinates".into());
             body.mistake().or(reads_the_flow).map_or(Ok((body, formula)), |mistake| Err(formula.span.error(mistake)))

@@ -104,7 +104,7 @@ impl Checks {
 
 /// The entries of a table such as `{ y = -9.81 }`, by their axis.
 pub fn components<'a>(table: Option<&'a Entry>, grid: &Grid) -> Read<[Option<&'a Entry>; 3]> {
-    entries_of(table).map_err(|error| error.with_help("as in `{ x = 1 }`"))?;
+    entries_of(table).map_err(|error| error.with_help("as in `{ y = -9.81 }`"))?;
     let (components, dimensions) = (keys_of(table, Axis::ALL.map(Axis::name))?, grid.dimensions());
     match components[dimensions..].iter().flatten().next() {
         Some(extra) => Err(extra.key_span.error(format!("there is no `{}` on a grid in {dimensions}D", extra.key))),

@@ -22,6 +22,7 @@ fn what_flows_in_needs_a_way_out() {
     assert_refuses(DUCT, &["boundary.x_max=slip", "boundary.x_min.u=sin(t)"], &advice);
     assert_refuses(DUCT, &["boundary.x_max={ type = 'inflow', u = 0.5 }"], &advice);
     assert_refuses(DUCT, &["bodies.plug.distance=1.8 - x"], &advice);
+    assert_refuses(DUCT, &["bodies.plug.distance=abs(x - 1) - 0.2"], &["block the way"]);
     Desk::with(DUCT)
         .call("run case.toml", &["boundary.x_max={ type = 'inflow', u = '6 * y * (1 - y)' }"])
         .expect(0, &[]);
@@ -39,7 +40,7 @@ fn what_the_model_cannot_do_is_refused() {
         ("boundary.y_min={ type = 'wall', v = 1 }", "across itself"),
         ("boundary.x_max={ type = 'outflow', p = 0 }", "takes no `p`"),
         ("boundary.x_max=extrapolate", "outflow"),
-        ("numerics.order=4", "2"),
+        ("numerics.order=4", "must be 2"),
         ("time.integrator=rk4", "rk3"),
     ];
     refusals.into_iter().for_each(|(setting, part)| assert_refuses(DUCT, &[setting], &[part]));

@@ -117,3 +117,44 @@ fn convection_sets_in_at_the_critical_rayleigh_number() {
     let [below, above] = [1690, 1725].map(|rayleigh| run(case, &[&format!("constants.Ra={rayleigh}")]).last("growth"));
     assert!(below < 0.0 && above > 0.0, "{below}, {above}");
 }
+
+#[test]
+fn a_fluid_at_rest_does_not_step_over_what_sets_it_going() {
+    let room = r#"
+        grid = { cells = [23, 21], x = [0, 3], y = [0, 3] }
+        incompressible = { kinematic_viscosity = 1.5e-5, acceleration = { y = "T / 30" }, scalars = { T = { diffusivity = 1e-4 } } }
+        boundary = { x_min = { type = "wall", T = 20 }, others = "wall" }
+        time = { end = 25 }
+        monitor = { speed = "maximum(v)" }
+    "#;
+    let others: [&[&str]; 4] = [
+        &[],
+        &["boundary.x_min=wall", "incompressible.scalars.T.source=exp(-9 * (x - 1)^2 - 9 * (y - 1)^2) / 10"],
+        &["boundary.x_min={ type = 'wall', T = '100 * (9 < t < 11)' }"],
+        &[
+            "boundary={ x_min = { type = 'inflow', u = '(9 < t < 11) * y / 30', T = 5 }, x_max = 'outflow', others = 'wall' }",
+        ],
+    ];
+    for settings in others {
+        let [own, short] =
+            ["time.end=25", "time.dt=0.02"].map(|step| run(room, &[settings, &[step]].concat()).last("speed"));
+        assert_below(own / short - 1.0, 0.04);
+    }
+}
+
+/// Creeping flow takes each way in inverse proportion to its length.
+#[test]
+fn two_outflows_share_the_flow_by_their_resistance() {
+    let case = r#"
+        grid = { cells = [60, 8], x = [0, 15], y = [0, 1] }
+        incompressible = { kinematic_viscosity = 1 }
+        time = { end = 5 }
+        monitor = { short = "integral(-u, x_min)" }
+
+        [boundary]
+        y_max = [{ where = "4.5 < x < 5.5", type = "inflow", v = -1 }, { type = "wall" }]
+        y_min = "wall"
+        others = "outflow"
+    "#;
+    assert_below(run(case, &[]).last("short") - 2.0 / 3.0, 0.015);
+}

@@ -1,0 +1,137 @@
+//! An HDF5 file that appears whole, or with an error.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use bytemuck::Pod;
+use hdf5::types::VarLenUnicode;
+use hdf5::{Dataset, H5Type, Hyperslab, SliceOrIndex};
+use ndarray::{ArrayViewD, Axis};
+
+use crate::draft::Draft;
+use crate::error::Context;
+use crate::{FORMAT_VERSION, OutputError};
+
+/// Arrays go to the file in slabs of about this many values, which the cache holds.
+const SLAB: usize = 1 << 18;
+/// The longest side of a compressed chunk, but along the slowest axis.
+const CHUNK: usize = 512;
+
+/// A type that results can have: `f32` or `f64`.
+pub trait Sample: H5Type + Pod + Into<f64> {}
+
+impl Sample for f32 {}
+impl Sample for f64 {}
+
+/// Dropping a dataset writes out its buffer and discards any error, so a full disk would pass unnoticed. Every dataset
+/// therefore lives until a flush of the file has been checked.
+pub(crate) struct Archive {
+    // These are dropped in order, so the file is closed before it is removed.
+    pub datasets: Vec<Dataset>,
+    pub file: hdf5::File,
+    draft: Draft,
+    pub path: PathBuf,
+}
+
+impl Archive {
+    /// Begins the file of the state of `case` after a step and at a time. One that `is_checked` has checksums for its metadata.
+    pub fn begin(
+        path: PathBuf,
+        case: &str,
+        (step, time): (u64, f64),
+        is_checked: bool,
+    ) -> Result<Archive, OutputError> {
+        let (draft, mut options) = (Draft::new(&path).trying_to("create", &path)?, hdf5::File::with_options());
+        if is_checked {
+            options.with_fapl(|access| access.libver_v110());
+        }
+        let file = options.create(draft.path()).map_err(cause).trying_to("write", &path)?;
+        let mut archive = Archive { datasets: Vec::new(), file, draft, path };
+        archive.attempt(|Archive { file, .. }| {
+            write_attribute(file, "time", &time)?;
+            write_attribute(file, "step", &step)?;
+            write_attribute(file, "format_version", &FORMAT_VERSION)?;
+            write_attribute(
+                file,
+                "case",
+                &case.parse::<VarLenUnicode>().map_err(|error| format!("the case's text: {error}"))?,
+            )
+        })?;
+        Ok(archive)
+    }
+
+    pub fn attempt<R>(&mut self, work: impl FnOnce(&mut Archive) -> hdf5::Result<R>) -> Result<R, OutputError> {
+        work(self).map_err(cause).trying_to("write", &self.path)
+    }
+
+    /// Adds a dataset of `values` as `convert` makes them, and shows `each` slab of that in order.
+    pub fn store<T: Copy, U: H5Type + Copy>(
+        &mut self,
+        (name, is_compressed): (&str, bool),
+        values: ArrayViewD<T>,
+        convert: impl Fn(T) -> U,
+        mut each: impl FnMut(&[U]),
+    ) -> hdf5::Result<&Dataset> {
+        let (shape, mut builder) = (values.shape().to_vec(), self.file.new_dataset::<U>().no_chunk());
+        let planes = (SLAB / shape.iter().skip(1).product::<usize>().max(1)).max(1);
+        if is_compressed && !shape.is_empty() {
+            let sides = shape.iter().zip([planes, CHUNK, CHUNK]).map(|(&length, most)| length.min(most));
+            builder = builder.chunk(Vec::from_iter(sides)).shuffle().deflate(1);
+        }
+        self.datasets.push(builder.shape(&shape).create(name)?);
+        let (dataset, mut packed) = (&self.datasets[self.datasets.len() - 1], Vec::new());
+        if shape.is_empty() {
+            packed.extend(values.iter().copied().map(convert));
+            each(&packed);
+            return dataset.write_scalar(&packed[0]).map(|()| dataset);
+        }
+        for (slab, first) in values.axis_chunks_iter(Axis(0), planes).zip((0..).step_by(planes)) {
+            packed.clear();
+            for row in slab.rows() {
+                match row.as_slice() {
+                    Some(row) => packed.extend(row.iter().copied().map(&convert)),
+                    None => packed.extend(row.iter().copied().map(&convert)),
+                }
+            }
+            each(&packed);
+            let ranges = slab.shape().iter().zip([first, 0, 0]).map(|(length, start)| start..start + length);
+            let place = Hyperslab::from(Vec::from_iter(ranges.map(SliceOrIndex::from)));
+            dataset.write_slice(ArrayViewD::from_shape(slab.shape(), &packed)?, place)?;
+        }
+        Ok(dataset)
+    }
+
+    /// Closes the file, which then only lacks its name.
+    pub fn close(self) -> Result<Draft, OutputError> {
+        let Archive { datasets, file, draft, path } = self;
+        let flushed = file.flush();
+        // HDF5 puts off closing a file, and so reporting on it, while any dataset is open.
+        drop(datasets);
+        flushed.and(file.close()).map_err(cause).trying_to("write", &path).map(|()| draft)
+    }
+}
+
+pub(crate) fn write_attribute<T: H5Type>(owner: &hdf5::Location, name: &str, value: &T) -> hdf5::Result<()> {
+    owner.new_attr::<T>().create(name)?.write_scalar(value)
+}
+
+/// Opens a file to read, unless a later release wrote it.
+pub(crate) fn open(path: &Path) -> Result<hdf5::File, OutputError> {
+    let file = hdf5::File::open(path).map_err(cause).trying_to("read", path)?;
+    match file.attr("format_version").and_then(|version| version.read_scalar::<u32>()) {
+        Ok(version) if version > FORMAT_VERSION => Err(OutputError::Newer { path: path.into(), version }),
+        _ => Ok(file),
+    }
+}
+
+/// An attribute of the file at `path`, if that can be read.
+pub(crate) fn attribute_of<T: H5Type>(path: &Path, name: &str) -> Option<T> {
+    open(path).ok()?.attr(name).ok()?.read_scalar().ok()
+}
+
+/// HDF5 gives the system's error only as text, among several lines of addresses and offsets.
+pub(crate) fn cause(error: hdf5::Error) -> io::Error {
+    let text = error.to_string();
+    let number = text.rsplit_once(", errno = ").and_then(|(_, rest)| rest.split(',').next()?.parse().ok());
+    number.map_or_else(|| error.into(), io::Error::from_raw_os_error)
+}

@@ -1,0 +1,152 @@
+//! `checkpoint.h5`: all that a run needs to go on.
+//!
+//! HDF5 has checksums for its own metadata. Those that it has for data pass a block of zeros, so each dataset carries an
+//! XXH3 digest as well.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use bytemuck::Pod;
+use hdf5::{Dataset, H5Type};
+use ndarray::{ArrayD, ArrayViewD, aview1};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+
+use crate::archive::{self, Archive, cause, write_attribute};
+use crate::draft::sync_folder;
+use crate::error::{Context, unless_absent};
+use crate::names::{CHECKPOINT, PREVIOUS_CHECKPOINT};
+use crate::results::Tallies;
+use crate::{OutputError, Sample, Subject};
+
+const NOTES: &str = "notes";
+pub(crate) const STATE: &str = "state";
+const DIGEST: &str = "xxh3";
+
+/// Each setting that a run depends on, by its key.
+pub type Settings = BTreeMap<String, String>;
+
+/// What a checkpoint holds beside the state.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Notes {
+    pub settings: Settings,
+    pub tallies: Tallies,
+    pub last_row: Option<u64>,
+}
+
+/// A checkpoint that is being written. Dropping it before [`finish`](Self::finish) leaves the earlier ones as they are.
+#[must_use = "a checkpoint is discarded unless it is finished"]
+pub struct NewCheckpoint(Archive);
+
+impl NewCheckpoint {
+    pub(crate) fn begin(folder: &Path, case: &str, now: (u64, f64), notes: &Notes) -> Result<Self, OutputError> {
+        let path = folder.join(CHECKPOINT);
+        let notes = serde_json::to_vec(notes).trying_to("write", &path)?;
+        let mut checkpoint = NewCheckpoint(Archive::begin(path, case, now, true)?);
+        checkpoint.0.attempt(|archive| archive.file.create_group(STATE).map(drop))?;
+        checkpoint.store(NOTES, aview1(&notes).into_dyn()).map(|()| checkpoint)
+    }
+
+    /// Stores a part of the state, in any shape.
+    pub fn write<T: Sample>(&mut self, name: &str, values: ArrayViewD<'_, T>) -> Result<(), OutputError> {
+        self.store(&format!("{STATE}/{name}"), values)
+    }
+
+    fn store<T: H5Type + Pod>(&mut self, name: &str, values: ArrayViewD<'_, T>) -> Result<(), OutputError> {
+        self.0.attempt(|archive| {
+            let mut digest = Xxh3Default::new();
+            let dataset =
+                archive.store((name, false), values, |it| it, |it| digest.update(bytemuck::cast_slice(it)))?;
+            write_attribute(dataset, DIGEST, &digest.digest())
+        })
+    }
+
+    /// Puts it on the disk, and keeps the one before it.
+    pub fn finish(self) -> Result<(), OutputError> {
+        let path = self.0.path.clone();
+        let draft = self.0.close()?;
+        let keep = || unless_absent(fs::rename(&path, path.with_file_name(PREVIOUS_CHECKPOINT))).map(drop);
+        let published = draft.sync().and_then(|()| keep()).and_then(|()| draft.publish());
+        published.and_then(|()| path.parent().map_or(Ok(()), sync_folder)).trying_to("write", &path)
+    }
+}
+
+/// A checkpoint that has been found whole.
+pub struct Checkpoint {
+    file: hdf5::File,
+    path: PathBuf,
+    pub(crate) notes: Notes,
+    /// The steps that were complete. At 0 it may hold no state, since a run can make that again.
+    pub step: u64,
+    /// What is wrong with a later one, if there is that.
+    pub damage: Option<OutputError>,
+}
+
+impl Checkpoint {
+    /// The latest in `folder` that is whole. It is an error if there are some, and none is.
+    pub(crate) fn find(folder: &Path) -> Result<Option<Checkpoint>, OutputError> {
+        let mut damage = None;
+        for path in [CHECKPOINT, PREVIOUS_CHECKPOINT].map(|name| folder.join(name)).into_iter().filter(|it| it.exists())
+        {
+            let checked = archive::open(&path).and_then(|file| {
+                let (notes, step) = verify(&file).map_err(cause).trying_to("read", &path)?;
+                Ok((file, notes, step))
+            });
+            let cause = match checked {
+                Ok((file, notes, step)) => return Ok(Some(Checkpoint { file, path, notes, step, damage })),
+                // One that the system will not let us read just now is not damaged.
+                Err(OutputError::File { cause, .. }) if cause.raw_os_error().is_none() => cause.to_string(),
+                Err(other) => return Err(other),
+            };
+            damage = damage.or(Some(OutputError::Damaged { path, cause }));
+        }
+        damage.map_or(Ok(None), |damage| Err(OutputError::NoneWhole(Box::new(damage))))
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// A part of the state, if it has one of that name.
+    pub fn read<T: Sample>(&self, name: &str) -> Result<Option<ArrayD<T>>, OutputError> {
+        let name = format!("{STATE}/{name}");
+        let values = self.file.link_exists(&name).then(|| self.file.dataset(&name)?.read_dyn());
+        values.transpose().map_err(cause).trying_to("read", &self.path)
+    }
+
+    /// Checks that it was made with the settings of `subject`.
+    pub(crate) fn check(&self, subject: &Subject) -> Result<(), OutputError> {
+        let settings = &subject.all_settings();
+        let keys = BTreeSet::from_iter(self.notes.settings.keys().chain(subject.settings.keys()));
+        let changes = keys.into_iter().filter_map(|key| {
+            let [old, new] = [&self.notes.settings, settings].map(|all| all.get(key).map_or("nothing", String::as_str));
+            let is_same = old.split_whitespace().flat_map(str::chars).eq(new.split_whitespace().flat_map(str::chars));
+            (!is_same).then(|| format!("{key} was {old}, and is now {new}"))
+        });
+        let changes = Vec::from_iter(changes);
+        if changes.is_empty() { Ok(()) } else { Err(OutputError::Changed { path: self.path.clone(), changes }) }
+    }
+}
+
+fn verify(file: &hdf5::File) -> hdf5::Result<(Notes, u64)> {
+    fn checked<T: H5Type + Pod>(dataset: &Dataset) -> hdf5::Result<Vec<T>> {
+        let values = dataset.read_raw()?;
+        match xxh3_64(bytemuck::cast_slice(&values)) == dataset.attr(DIGEST)?.read_scalar::<u64>()? {
+            true => Ok(values),
+            false => Err(format!("{} does not match its checksum", dataset.name()).into()),
+        }
+    }
+    let state = file.group(STATE)?;
+    for name in state.member_names()? {
+        let dataset = state.dataset(&name)?;
+        if dataset.dtype()?.size() == 4 {
+            checked::<f32>(&dataset).map(drop)
+        } else {
+            checked::<f64>(&dataset).map(drop)
+        }?;
+    }
+    let notes = serde_json::from_slice(&checked(&file.dataset(NOTES)?)?).map_err(|error| error.to_string())?;
+    Ok((notes, file.attr("step")?.read_scalar()?))
+}

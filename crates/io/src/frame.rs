@@ -1,0 +1,65 @@
+//! The part of a grid that a file shows.
+
+use ndarray::{ArrayViewD, Slice};
+use rollwave_grid::{Axes, Axis, Grid};
+
+/// Some of a grid's cells: all of them, a plane, or one in so many.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    pub(crate) grid: Grid,
+    axes: Axes,
+    /// Where it is along an axis that it cuts across.
+    pub(crate) cut: Option<(Axis, f64)>,
+    stride: usize,
+}
+
+impl Frame {
+    /// Every cell.
+    pub fn new(grid: &Grid) -> Frame {
+        Frame { grid: grid.clone(), axes: grid.span(), cut: None, stride: 1 }
+    }
+
+    /// The plane, or the line, on which `axis` has this `position`.
+    pub fn cut(self, axis: Axis, position: f64) -> Frame {
+        Frame { axes: self.axes.without(axis), cut: Some((axis, position)), ..self }
+    }
+
+    /// The first of every so many cells along each axis.
+    pub fn strided(self, stride: usize) -> Frame {
+        Frame { stride: stride.max(1), ..self }
+    }
+
+    pub(crate) fn along(self, axes: Axes) -> Frame {
+        Frame { axes, ..self }
+    }
+
+    /// The axes that values vary along.
+    pub fn axes(&self) -> Axes {
+        self.axes
+    }
+
+    pub(crate) fn cells(&self, axis: Axis) -> usize {
+        if self.axes.contains(axis) { self.grid.line(axis).cells().div_ceil(self.stride) } else { 1 }
+    }
+
+    pub(crate) fn centres(&self, axis: Axis) -> Vec<f64> {
+        self.grid.line(axis).centres().into_iter().step_by(self.stride).collect()
+    }
+
+    /// Each cell that is kept reaches to the next.
+    pub(crate) fn faces(&self, axis: Axis) -> Vec<f64> {
+        let mut faces = self.grid.line(axis).faces();
+        let end = faces.pop();
+        faces.into_iter().step_by(self.stride).chain(end).collect()
+    }
+
+    /// Its own among the `values` of every cell along its axes.
+    pub(crate) fn pick<'a, T>(&self, name: &str, mut values: ArrayViewD<'a, T>) -> Result<ArrayViewD<'a, T>, String> {
+        let shape = Vec::from_iter(self.axes.iter().rev().map(|axis| self.grid.line(axis).cells()));
+        if values.shape() != shape {
+            return Err(format!("{name} has the shape {:?}, but the grid has {shape:?}", values.shape()));
+        }
+        values.slice_each_axis_inplace(|_| Slice::new(0, None, self.stride as isize));
+        Ok(values)
+    }
+}

@@ -1,0 +1,100 @@
+//! What a run hands to its writer, and takes back from a checkpoint.
+
+use ndarray::aview0;
+
+use super::writer::{Writer, with_next};
+use super::{Run, Totals};
+use crate::Result;
+use crate::case::output::{Form, Stream};
+use crate::expr::{Real, Type, step, time};
+use crate::io::{Checkpoint, OutputError, Row, Sample, Status};
+use crate::solvers::Record;
+
+/// The names that a checkpoint has for a run's own [`Totals`].
+const TOTALS: [&str; 2] = ["(last output time)", "(seconds of stepping)"];
+
+impl<T: Real + Sample> Run<'_, T> {
+    fn now(&self) -> (u64, f64) {
+        (self.simulation.steps(), self.simulation.time())
+    }
+
+    pub(super) fn write_stream(&mut self, stream: &Stream, writer: &mut Writer) -> Result<()> {
+        let (now, form) = (self.now(), stream.form.clone());
+        let names = Vec::from_iter(stream.fields.iter().map(|(name, _)| name.clone()));
+        writer.post(move |results, feed| match form {
+            Form::Pictures(picture) => with_next!(feed, |values| results.picture(&picture, now, values)),
+            Form::Snapshots(series) => {
+                let mut snapshot = results.snapshot(&series, now.0, now.1)?;
+                names.iter().try_for_each(|name| with_next!(feed, |values| snapshot.write(name, values)))?;
+                Ok(snapshot.finish().map(drop)?)
+            }
+        })?;
+        stream.fields.iter().try_for_each(|(_, value)| writer.feed(|| self.simulation.download(value, stream.axes())))
+    }
+
+    /// Writes the means so far, if they have begun.
+    pub(super) fn write_statistics(&mut self, has_ended: bool, writer: &mut Writer) -> Result<()> {
+        let Some(statistics) = &self.case.statistics else { return Ok(()) };
+        let (now, axes, duration) = (self.now(), statistics.axes(), statistics.duration(&mut self.simulation)?);
+        if duration == 0.0 && !has_ended {
+            return Ok(());
+        }
+        let names = Vec::from_iter(statistics.names().map(String::from));
+        let mut numbers = 0..names.len();
+        writer.post(move |results, feed| {
+            let mut file = results.statistics(axes, now, duration)?;
+            names.iter().try_for_each(|name| feed.next(|mean| file.write(name, mean.view::<f64>())))?;
+            Ok(file.finish().map(drop)?)
+        })?;
+        numbers.try_for_each(|number| writer.feed(|| statistics.download(&mut self.simulation, number)))
+    }
+
+    pub(super) fn write_records(&mut self, writer: &Writer) -> Result<()> {
+        let row = |Record { step, time, dt, values }| Row { step, time, dt, values };
+        let rows = Vec::from_iter(self.simulation.take_records()?.into_iter().map(row));
+        writer.post(move |results, _| Ok(results.monitor(&rows)?))
+    }
+
+    pub(super) fn refresh_report(&mut self, writer: &Writer) -> Result<()> {
+        let so_far = self.summary(Status::Running);
+        writer.post(move |results, _| Ok(results.refresh(&so_far)?))
+    }
+
+    pub(super) fn write_checkpoint(&mut self, writer: &mut Writer) -> Result<()> {
+        let (now, carried) = (self.now(), self.simulation.carried(self.case.time_step())?);
+        let names = Vec::from_iter(carried.iter().map(|field| field.name().to_owned()));
+        let totals = [self.totals.landed, self.totals.stepping];
+        writer.post(move |results, feed| {
+            let mut checkpoint = results.checkpoint(now.0, now.1)?;
+            TOTALS
+                .iter()
+                .zip(&totals)
+                .try_for_each(|(name, total)| checkpoint.write(name, aview0(total).into_dyn()))?;
+            names.iter().try_for_each(|name| with_next!(feed, |values| checkpoint.write(name, values)))?;
+            Ok(checkpoint.finish()?)
+        })?;
+        carried.iter().try_for_each(|field| writer.feed(|| self.simulation.machine().download(field)))
+    }
+
+    /// What the checkpoint lacks is new since then, as statistics may be, and keeps its first value.
+    pub(super) fn restore(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        for field in self.simulation.carried(self.case.time_step())? {
+            let (run, name) = (&mut self.simulation, field.name());
+            let restored = match field.value_type().resolve(T::PRECISION) {
+                Type::F32 => checkpoint.read::<f32>(name)?.map(|values| run.restore(&field, values.view())),
+                _ => checkpoint.read::<f64>(name)?.map(|values| run.restore(&field, values.view())),
+            };
+            if restored.transpose()?.is_none() && self.case.fields().chain(&[time(), step()]).any(|own| *own == field) {
+                return Err(OutputError::Damaged {
+                    path: checkpoint.path().into(),
+                    cause: format!("it has no `{name}`"),
+                }
+                .into());
+            }
+        }
+        let [landed, stepping] =
+            TOTALS.map(|name| checkpoint.read::<f64>(name).map(|it| it.map_or(0.0, |it| it.sum())));
+        self.totals = Totals { landed: landed?, stepping: stepping? };
+        Ok(())
+    }
+}
