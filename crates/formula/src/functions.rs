@@ -159,8 +159,7 @@ impl Function {
             self.signature(dimensions).split(", ").filter(|name| name.starts_with(char::is_alphabetic)).count();
         match self {
             Function::Pointwise(Pointwise::Many(_)) => count >= needed,
-            Function::Reduction(_) => count == needed || count == needed + 1,
-            Function::Torque(_) => count == needed || count == needed + 1,
+            Function::Reduction(_) | Function::Torque(_) => count == needed || count == needed + 1,
             _ => count == needed,
         }
     }

@@ -61,6 +61,8 @@ pub struct Axes([bool; 3]);
 impl Axes {
     /// The empty set.
     pub const NONE: Axes = Axes([false; 3]);
+    /// All three.
+    pub const ALL: Axes = Axes([true; 3]);
 
     /// Whether `axis` is in the set.
     pub fn contains(self, axis: Axis) -> bool {

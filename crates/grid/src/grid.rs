@@ -57,6 +57,11 @@ impl Grid {
         self.axes().collect()
     }
 
+    /// The axes whose cells differ in width.
+    pub fn stretched_axes(&self) -> impl Iterator<Item = Axis> {
+        self.axes().filter(|&axis| self.line(axis).uniform_width().is_none())
+    }
+
     /// The sides that need a boundary condition: those of the axes that are not periodic.
     pub fn sides(&self) -> impl Iterator<Item = Side> + '_ {
         self.axes().filter(|&axis| !self.line(axis).is_periodic()).flat_map(Axis::sides)

@@ -129,7 +129,7 @@ mod tests {
 
     #[test]
     fn rows_are_aligned_and_no_two_points_share_an_element() {
-        let layout = Layout::new(Axis::ALL.into_iter().collect(), [29, 5, 3], [2, 1, 3]);
+        let layout = Layout::new(Axes::ALL, [29, 5, 3], [2, 1, 3]);
         let all = Region { start: [-2, -1, -3], end: [31, 6, 6] };
         let elements: HashSet<usize> = all.tiles([1; 3]).map(|point| layout.element(point.start)).collect();
         assert_eq!(elements.len(), all.len());

@@ -88,6 +88,7 @@ impl Archive {
         for (slab, first) in values.axis_chunks_iter(Axis(0), planes).zip((0..).step_by(planes)) {
             packed.clear();
             for row in slab.rows() {
+                // Only a slice is copied with vector instructions.
                 match row.as_slice() {
                     Some(row) => packed.extend(row.iter().copied().map(&convert)),
                     None => packed.extend(row.iter().copied().map(&convert)),

@@ -49,7 +49,7 @@ pub use input::{Input, Source};
 pub use monitor::Row;
 pub use names::{CHECKPOINT, REPORT, RESERVED_COLUMNS, RESERVED_FIELDS, check_column_name, check_field_name};
 pub use picture::Picture;
-pub use plot::{font, short};
+pub use plot::{font, short, shown};
 pub use results::{Results, Subject};
 pub use snapshot::{Series, Snapshot};
 pub use summary::{Status, Summary};

@@ -1,7 +1,7 @@
 //! `monitor.csv`: a row of numbers for each sampled step.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Seek, Write};
+use std::io::{self, BufRead, BufReader, Write};
 
 use serde::Serialize;
 
@@ -27,9 +27,9 @@ pub(crate) struct Monitor {
 }
 
 impl Monitor {
-    /// Keeps the whole rows of `file` up to that of the step `last_row`, and shows them to `each`.
+    /// Keeps the whole rows of `file`, which must be open to append, up to that of the step `last_row`, and shows them to `each`.
     pub fn open(
-        mut file: File,
+        file: File,
         columns: &[String],
         last_row: Option<u64>,
         mut each: impl FnMut(&Row),
@@ -48,7 +48,6 @@ impl Monitor {
             kept += line.drain(..).len() as u64;
         }
         file.set_len(kept)?;
-        file.rewind()?;
         let mut monitor = Monitor { file, last_row };
         if kept == 0 {
             monitor.write([Vec::from_iter(RESERVED_COLUMNS.into_iter().chain(columns.iter().map(String::as_str)))])?;

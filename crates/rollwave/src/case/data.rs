@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::document::{Entry, Value};
+use super::flow::VELOCITY;
 use super::model::{Kind, MAX_FIELDS};
 use super::read::{Read, at_most, entries_of};
 use crate::expr::Field;
@@ -66,7 +67,7 @@ pub(super) fn load(root: &mut Entry, kind: Kind, folder: &Path, grid: &Grid) -> 
 fn fields<'a>(root: &'a Entry, kind: Kind, grid: &Grid) -> Vec<&'a str> {
     let keys = |table: Option<&'a Entry>| table.into_iter().flat_map(Entry::children).map(|entry| &entry.key[..]);
     let flow = root.get("compressible").or(root.get("incompressible"));
-    let velocity = ["u", "v", "w"].into_iter().take(if kind == Kind::Equations { 0 } else { grid.dimensions() });
+    let velocity = VELOCITY.into_iter().take(if kind == Kind::Equations { 0 } else { grid.dimensions() });
     velocity.chain(keys(root.get("equations"))).chain(keys(flow.and_then(|flow| flow.get("scalars")))).collect()
 }
 

@@ -79,7 +79,7 @@ pub(super) fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Mo
 
 fn check_grid(Tables { root, grid, .. }: &Tables) -> Read<()> {
     let entry = |key: &str| root.get("grid").and_then(|table| table.get(key)).unwrap_or(root);
-    match Vec::from_iter(grid.axes().filter(|&axis| grid.line(axis).uniform_width().is_none()))[..] {
+    match Vec::from_iter(grid.stretched_axes())[..] {
         _ if grid.dimensions() == 1 => Err(entry("cells").must_be("two or three counts, for [incompressible]")),
         [first, second, ..] => Err(entry(second.name())
             .span

@@ -7,6 +7,7 @@ use rollwave_formula::{Formula, FormulaError, Meaning, Scope, suggest};
 use super::document::{Entry, Value};
 use super::error::{CaseError, Span};
 use crate::expr::{Expr, Type};
+use crate::io::shown;
 use crate::solvers::Goal;
 
 pub(super) type Read<T> = Result<T, CaseError>;
@@ -176,9 +177,4 @@ pub(super) fn check_moves_clock(key: &str, span: &Span, period: f64, goal: Goal)
         );
     }
     Ok(())
-}
-
-/// A number with neither a needless `.0` nor hundreds of zeros.
-fn shown(number: f64) -> String {
-    format!("{number:?}").trim_end_matches(".0").to_owned()
 }

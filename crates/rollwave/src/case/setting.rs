@@ -1,5 +1,6 @@
 //! `--set KEY=VALUE`. It changes the tree, which errors point into, and the text, which snapshots record.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -36,10 +37,11 @@ pub(super) fn apply(setting: &str, root: &mut Entry, text: &mut DocumentMut) -> 
 
 /// Refuses a name that a setting added and nothing uses, which is a slip for one in the `original` file.
 pub(super) fn check_added_names(original: &Entry, root: &Entry) -> Read<()> {
+    let used = LazyCell::new(|| root.names());
     for table in ["constants", "derived"] {
         let old = original.get(table).map_or(&[][..], Entry::children);
         let mut added = root.get(table).map_or(&[][..], Entry::children).iter().skip(old.len());
-        if let Some(unused) = added.find(|entry| !root.names().contains(&entry.key)) {
+        if let Some(unused) = added.find(|entry| !used.contains(&entry.key)) {
             let error = unused.key_span.error(format!("[{table}] has no `{}`, and no formula uses it", unused.key));
             return Err(error.with_help(suggest(&unused.key, old.iter().map(|entry| &entry.key[..]))));
         }

@@ -79,6 +79,11 @@ impl Incompressible {
         relocate(beside(&self.grid, value, side), location)
     }
 
+    /// What puts a value on `side`, at the middle of each of its faces.
+    pub(super) fn placing_on(&self, side: Side) -> impl Fn(&Expr) -> Expr + Copy {
+        move |value| self.on_side(value, side, Location::CENTRE)
+    }
+
     /// The condition that `own` makes of each patch of `side`, for a field at `location`.
     pub(super) fn joined(&self, side: Side, location: Location, own: impl Fn(&Boundary) -> Condition) -> Condition {
         let within =

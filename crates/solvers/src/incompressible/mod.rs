@@ -167,11 +167,10 @@ impl Incompressible {
     }
 
     fn mistake(&self) -> Option<String> {
-        let is_stretched = |axis: &Axis| self.grid.line(*axis).uniform_width().is_none();
         let is_unheld = |axis: &Axis| !self.grid.span().contains(*axis) || !self.grid.line(*axis).is_periodic();
         if self.grid.dimensions() == 1 {
             Some("an incompressible flow needs a grid in two or three dimensions".into())
-        } else if let [first, second, ..] = Vec::from_iter(self.grid.axes().filter(is_stretched))[..] {
+        } else if let [first, second, ..] = Vec::from_iter(self.grid.stretched_axes())[..] {
             Some(format!("an incompressible flow may have one stretched axis: make {first} or {second} even"))
         } else if let Some(axis) = Axis::ALL.into_iter().filter(|&axis| self.bulk[axis].is_some()).find(is_unheld) {
             Some(format!("a bulk velocity is held only along a periodic axis, and {axis} is not one"))

@@ -73,7 +73,7 @@ impl Incompressible {
 
     /// What is imposed across `side` at the time `when`, with `leaving` on its outflows.
     pub(super) fn opening(&self, side: Side, when: &Expr, leaving: &Expr) -> Opening {
-        let (axis, placed) = (side.axis(), |value: &Expr| self.on_side(value, side, Location::CENTRE));
+        let (axis, placed) = (side.axis(), self.placing_on(side));
         let imposed = if self.has_bodies() { gain(side) * self.imposed(side) } else { self.imposed(side) };
         let imposed = select(placed(&self.is_solid(axis)), placed(&self.body_velocity(axis)), imposed);
         let [exit, imposed] = [self.exit(side), imposed].map(|value| value.substitute([(time().into(), when.clone())]));
@@ -81,13 +81,13 @@ impl Incompressible {
     }
 
     fn imposed(&self, side: Side) -> Expr {
-        let placed = |value: &Expr| self.on_side(value, side, Location::CENTRE);
+        let placed = self.placing_on(side);
         self.patches.pick(side, |boundary| boundary.velocity[side.axis()].clone(), placed)
     }
 
     /// What makes the open faces of `side` carry as much as its true area would.
     pub(super) fn set_gain(&self, side: Side) -> Assignment {
-        let (speed, placed) = (abs(self.imposed(side)), |value: &Expr| self.on_side(value, side, Location::CENTRE));
+        let (speed, placed) = (abs(self.imposed(side)), self.placing_on(side));
         let shares = select(mean(&speed).gt(0.0), speed, 1.0);
         let parts = [self.bodies.fluid_part(Location::CENTRE), select(self.is_solid(side.axis()), 0.0, 1.0)];
         let [whole, open] = parts.map(|part| mean(select(placed(&part).gt(0.0), placed(&part) * &shares, 0.0)));
@@ -96,7 +96,7 @@ impl Incompressible {
 
     /// 1 on the outflows of `side` that no body covers, and 0 on the rest.
     fn exit(&self, side: Side) -> Expr {
-        let placed = |value: &Expr| self.on_side(value, side, Location::CENTRE);
+        let placed = self.placing_on(side);
         let is_outflow = self.patches.pick(side, |boundary| f64::from(boundary.kind == Kind::Outflow).into(), placed);
         select(placed(&self.is_solid(side.axis())), 0.0, is_outflow)
     }

@@ -52,7 +52,7 @@ impl Incompressible {
         let warmed = Vec::from_iter(warmed);
         let force = |axis: Axis| relocate(self.acceleration[axis].substitute(warmed.iter().cloned()), Location::CENTRE);
         let beside = |side: Side| {
-            let placed = |value: &Expr| self.on_side(value, side, Location::CENTRE);
+            let placed = self.placing_on(side);
             let own = |axis: Axis| self.patches.pick(side, |boundary| boundary.velocity[axis].clone(), placed);
             greatest(placed(&self.crossings(own, cfl)))
         };

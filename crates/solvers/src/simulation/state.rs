@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use ndarray::{ArrayD, ArrayViewD, AsArray, Dimension};
 use rollwave_expr::{Expr, Field, Real, Type, is_finite, select, step, time};
-use rollwave_grid::{Axes, Axis};
+use rollwave_grid::Axes;
 use rollwave_stencil::operators::maximum;
 use rollwave_stencil::{Assignment, Download, Program};
 
@@ -54,7 +54,7 @@ impl<T: Real> Simulation<T> {
 
     /// The values of any formula at every cell, or on the faces if that is where it is.
     pub fn sample(&mut self, value: impl Into<Expr>) -> Result<ArrayD<T>> {
-        let field = self.sampled(value.into(), Axis::ALL.into_iter().collect())?;
+        let field = self.sampled(value.into(), Axes::ALL)?;
         self.read(&field)
     }
 
@@ -117,7 +117,7 @@ impl<T: Real> Simulation<T> {
 
     /// Plans a later [`sample`](Self::sample), so that its memory is counted and its kernels are compiled with the rest.
     pub fn plan_sampling(&mut self, value: impl Into<Expr>) -> Result<()> {
-        self.plan_download(value, Axis::ALL.into_iter().collect())
+        self.plan_download(value, Axes::ALL)
     }
 
     /// Plans a later [`download`](Self::download) likewise.

@@ -95,7 +95,7 @@ pub fn on_side(f: impl Into<Expr>, side: Side, order: usize) -> Expr {
         return refuse(format!("the grid has no side `{side}`"));
     }
     let position = f.grid().map_or(0.0, |grid| grid.line(axis).position(grid.place_of(side)));
-    interpolate(&f, &[(axis, position)], order)
+    on_plane(f, axis, position, order)
 }
 
 /// The values where `axis` has this `position`, interpolated to `order`.

@@ -42,7 +42,7 @@ impl<'a> Parts<'a> {
     }
 
     fn sharing_axes(&self) -> Axes {
-        self.sweep.unwrap_or(Axis::ALL.into_iter().collect())
+        self.sweep.unwrap_or(Axes::ALL)
     }
 
     fn last(&self) -> &'a Operation {

@@ -59,7 +59,7 @@ pub(super) fn cut(
 
 /// The largest parts of `roots` that take differences of stencils along `axes` alone, and the fields that the rest reads.
 fn parts(graph: &Graph, roots: &[Value], axes: Axes) -> (Vec<Value>, Vec<Field>) {
-    let Needs { items, roots } = Needs::new(graph, roots, Axis::ALL.into_iter().collect());
+    let Needs { items, roots } = Needs::new(graph, roots, Axes::ALL);
     let mut spans = Vec::<Axes>::new();
     for need in &items {
         let repeated: Axes = Axis::ALL.into_iter().filter(|&axis| need.extent.size()[axis] > 1).collect();

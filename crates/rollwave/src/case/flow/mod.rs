@@ -10,4 +10,4 @@ mod names;
 pub mod sides;
 
 pub use checks::{Applies, Checks, EVERYWHERE, components};
-pub use names::{Names, kinematics};
+pub use names::{Names, VELOCITY, kinematics};

@@ -13,7 +13,7 @@ use crate::flow::Bodies;
 use crate::grid::{Axis, Location};
 use crate::operators::relocate;
 
-const VELOCITY: [&str; 3] = ["u", "v", "w"];
+pub const VELOCITY: [&str; 3] = ["u", "v", "w"];
 const KINEMATICS: [&str; 3] = ["vorticity", "divergence", "q_criterion"];
 const GEOMETRY: [&str; 4] = ["distance", "normal_x", "normal_y", "normal_z"];
 
