@@ -42,6 +42,8 @@ impl Archive {
         is_checked: bool,
     ) -> Result<Archive, OutputError> {
         let (draft, mut options) = (Draft::new(&path).trying_to("create", &path)?, hdf5::File::with_options());
+        // Nothing else opens a draft. A child process would inherit HDF5's lock, and keep the finished file from readers.
+        options.with_fapl(|access| access.file_locking(false));
         if is_checked {
             options.with_fapl(|access| access.libver_v110());
         }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::support::{Desk, assert_below, largest};
+use crate::support::{Desk, assert_below, largest, unlocked};
 
 const MODELS: [&str; 3] = ["equations", "compressible", "incompressible"];
 
@@ -46,7 +46,7 @@ fn a_stored_snapshot_starts_a_run() {
 fn a_file_of_a_later_format_is_refused() {
     let desk = unpack(MODELS[0]);
     for file in ["old/checkpoint.h5", "old/fields_000001.h5"] {
-        hdf5::File::open_rw(desk.path(file)).unwrap().attr("format_version").unwrap().write_scalar(&2).unwrap();
+        unlocked().open_rw(desk.path(file)).unwrap().attr("format_version").unwrap().write_scalar(&2).unwrap();
     }
     let cause = ["has format version 2", "use a newer Rollwave"];
     desk.call("run case.toml --resume --out old", &[]).expect(2, &cause);

@@ -3,10 +3,10 @@
 use ndarray::{Array, Array1, Array2, ArrayD};
 
 use crate::resume::MODELS;
-use crate::support::{Desk, PLATE, assert_below, largest};
+use crate::support::{Desk, PLATE, assert_below, largest, unlocked};
 
 fn save(desk: &Desk, datasets: &[(&str, ArrayD<f64>)]) {
-    let file = hdf5::File::create(desk.path("plain.h5")).unwrap();
+    let file = unlocked().create(desk.path("plain.h5")).unwrap();
     datasets.iter().for_each(|(name, values)| _ = file.new_dataset_builder().with_data(values).create(*name).unwrap());
 }
 
@@ -97,7 +97,8 @@ fn a_file_that_does_not_fit_is_refused_with_the_cause() {
         save(&desk, &datasets);
         desk.call("check case.toml", &start).expect(2, &[cause]);
     }
-    hdf5::File::create(desk.path("plain.h5"))
+    unlocked()
+        .create(desk.path("plain.h5"))
         .unwrap()
         .new_dataset::<f64>()
         .chunk([8, 8])

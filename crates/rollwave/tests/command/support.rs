@@ -161,6 +161,11 @@ pub fn assert_refuses(case: &str, settings: &[&str], parts: &[&str]) {
     assert!(!desk.path("out").exists());
 }
 
+/// For writing HDF5 with no lock, which another test's child process would inherit.
+pub fn unlocked() -> hdf5::FileBuilder {
+    hdf5::File::with_options().with_fapl(|access| access.file_locking(false)).clone()
+}
+
 pub fn files_in(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).unwrap();
     let mut names: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
