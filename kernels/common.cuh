@@ -195,6 +195,7 @@ INLINE void fill(const Arguments& arguments, const auto& uniforms, Index at, Own
 }
 
 enum class Fold { Sum, Min, Max };
+enum class Phase { Whole, Eliminate, Join, Substitute };
 
 // How an output of a reduction is folded, and the slot of the scalar that takes it.
 template <Fold HOW, int WHERE>

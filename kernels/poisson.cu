@@ -72,78 +72,31 @@ extern "C" __global__ void __launch_bounds__(THREADS) twist(const __grid_constan
   }
 }
 
-// Each number of a plane has a tridiagonal system of its own, which is a ring of resistors as in `ladder.rs`. A block
+// Each number of a plane has a tridiagonal system of its own, a ring of resistors as in `ladder.cuh`. A block
 // takes COLUMNS of them, and cuts each into SEGMENTS, so that all the values stay in registers.
 //
 //   segment 0       segment 1       segment 2          Each thread hands all its nodes but the first (#) on to the
 //   #--o--o--o--    #--o--o--o--    #--o--o-- ...      two ends. One thread then solves the short ring of those, and
 //   #-----------    #-----------    #-------- ...      each goes back through its own nodes.
-struct Node {
-  Real shunt, source;
-};
+//
+// On several ranks the ladder is cut once more. The first phase reduces all of a rank's segments to one, its seam. The
+// last does that again, which costs less than keeping it, and goes on from the solution that `seams.cu` has found.
 
-struct Segment {
-  Node first, handed;
-  Real through;
-};
-
-// Leaves in `values` and `pivots` what `substitute` needs.
-template <int MOST>
-INLINE Segment eliminate(int count, auto node, auto link_after, auto& values, auto& pivots) {
-  Segment segment = {node(0), {0, 0}, link_after(0)};
-  constexpr int TURNS = MOST <= MOST_HELD ? MOST : 4;
-#pragma unroll TURNS
-  for (int n = 1; n < MOST; n++) {
-    if (n >= count) continue;
-    const Node own = node(n);
-    const Real link = link_after(n), shunt = own.shunt + segment.handed.shunt;
-    const Real pivot = quick_reciprocal(shunt + (segment.through + link));  // Lengths count in cells, so it is moderate.
-    const Node share = {shunt * pivot, (own.source + segment.handed.source) * pivot};
-    segment.first = {fma(segment.through, share.shunt, segment.first.shunt), fma(segment.through, share.source, segment.first.source)};
-    segment.handed = {link * share.shunt, link * share.source};
-    segment.through = segment.through * link * pivot;
-    values[n] = share.source, pivots[n] = pivot;
-  }
-  return segment;
-}
-
-// Gives `values` the solution, from that at the `first` node and at the one `next` after the last.
-template <int MOST>
-INLINE void substitute(int count, Real first, Real next, auto link_after, auto& values, auto& pivots) {
-  Real pull = link_after(0) * first;
-  constexpr int TURNS = MOST <= MOST_HELD ? MOST : 4;
-#pragma unroll TURNS
-  for (int n = 1; n < MOST; n++) {
-    if (n >= count) continue;
-    values[n] = fma(pull, pivots[n], values[n]);
-    pull *= pivots[n] *= link_after(n);
-  }
-#pragma unroll TURNS
-  for (int n = MOST - 1; n > 0; n--)
-    if (n < count) next = values[n] = fma(pivots[n], next, values[n]);
-  values[0] = first;
-}
-
-template <i64 STRIDE>
-struct Strided {
-  Real* first;
-
-  INLINE Real& operator[](int n) const { return first[n * STRIDE]; }
-};
-
-// Solves the ring of the `segments` of one column, and leaves each one's first value in `firsts`.
-INLINE void join(const Segment* segments, Strided<COLUMNS> firsts) {
+// Leaves in `firsts` the solution at the first node of each of the `segments` of one column, and at the node after them.
+INLINE void join(const Segment* segments, Strided<COLUMNS> firsts, Strided<Seams::distance({0, 1, 0})> seam) {
   const Strided<COLUMNS> pivots = {firsts.first + SEGMENTS * COLUMNS};
   const auto link_after = [&](int n) { return segments[n * COLUMNS].through; };
-  const auto node = [&](int n) {
-    const Node own = segments[n * COLUMNS].first, handed = segments[(n + SEGMENTS - 1) % SEGMENTS * COLUMNS].handed;
-    return Node{own.shunt + handed.shunt, own.source + handed.source};
-  };
-  const Segment ring = eliminate<SEGMENTS>(SEGMENTS, node, link_after, firsts, pivots);
-  // With no way to the ground, any level will do.
-  const Real shunt = ring.first.shunt + ring.handed.shunt;
-  const Real first = shunt == 0 ? 0 : (ring.first.source + ring.handed.source) / shunt;
-  substitute<SEGMENTS>(SEGMENTS, first, first, link_after, firsts, pivots);
+  const auto node = [&](int n) { return n == 0 ? segments[0].first : segments[n * COLUMNS].first + segments[(n - 1) * COLUMNS].handed; };
+  Segment all = eliminate<SEGMENTS>(SEGMENTS, node, link_after, firsts, pivots);
+  all.handed = all.handed + segments[(SEGMENTS - 1) * COLUMNS].handed;
+  if constexpr (PHASE == Phase::Eliminate) {
+    const Real rows[] = {all.first.shunt, all.first.source, all.handed.shunt, all.handed.source, all.through};
+    each<5>([&]<int N> { seam[SEGMENT + N] = rows[N]; });
+  } else {
+    const Real first = PHASE == Phase::Whole ? close(all) : seam[SOLUTION], next = PHASE == Phase::Whole ? first : seam[SOLUTION + 1];
+    substitute<SEGMENTS>(SEGMENTS, first, next, link_after, firsts, pivots);
+    firsts[SEGMENTS] = next;
+  }
 }
 
 extern "C" __global__ void __launch_bounds__(COLUMNS * SEGMENTS) climb(const __grid_constant__ Arguments arguments) {
@@ -156,27 +109,28 @@ extern "C" __global__ void __launch_bounds__(COLUMNS * SEGMENTS) climb(const __g
   Segment* segments = reinterpret_cast<Segment*>(shared_memory()) + lane;
   const Strided<COLUMNS> firsts = {reinterpret_cast<Real*>(segments - lane + SEGMENTS * COLUMNS) + lane};
 
-  const auto solve = [&](auto& values, auto& pivots) INLINED {
+  const auto solve = [&](auto& sources, auto& values, auto& pivots) INLINED {
     const Real eigenvalue = table(arguments, A::EIGENVALUES + column % ROW) + table(arguments, B::EIGENVALUES + column / ROW % B::LENGTH);
     const auto link_after = [&](int n) { return table(arguments, 3 * i64(start + n + 1)); };
     const auto node = [&](int n) {
       const Real width = table(arguments, 3 * i64(start + n) + 1), shunt = table(arguments, 3 * i64(start + n) + 2);
-      return Node{fma(eigenvalue, width, shunt), -SCALE * width * values[n]};
+      return Node{fma(eigenvalue, width, shunt), -SCALE * width * sources[n]};
     };
     if (is_there) segments[segment * COLUMNS] = eliminate<SPAN>(count, node, link_after, values, pivots);
     __syncthreads();
-    if (is_there && segment == 0) join(segments, firsts);
+    if (is_there && segment == 0) join(segments, firsts, {Seams::at(arguments, {int(column), 0, 0})});
+    if constexpr (PHASE == Phase::Eliminate) return;
     __syncthreads();
-    if (is_there) substitute<SPAN>(count, firsts[segment], firsts[(segment + 1) % SEGMENTS], link_after, values, pivots);
+    if (is_there) substitute<SPAN>(count, firsts[segment], firsts[segment + 1], link_after, values, pivots);
   };
 
   if constexpr (PIVOTS < 0) {
     Real values[SPAN], pivots[SPAN];
     each<SPAN>([&]<int N> { values[N] = is_there && N < count ? stored[N] : 0; });
-    solve(values, pivots);
-    each<SPAN>([&]<int N> { if (is_there && N < count) stored[N] = values[N]; });
+    solve(values, values, pivots);
+    each<SPAN>([&]<int N> { if (PHASE != Phase::Eliminate && is_there && N < count) stored[N] = values[N]; });
   } else {
     const Strided<PLANE> pivots = {static_cast<Real*>(arguments.buffers[most(PIVOTS, 0)]) + start * PLANE + column};
-    solve(stored, pivots);
+    solve(stored, PHASE == Phase::Eliminate ? pivots : stored, pivots);
   }
 }

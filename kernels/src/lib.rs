@@ -24,6 +24,12 @@ pub const REDUCE: &str = include_str!("../reduce.cu");
 /// Sums along one axis.
 pub const SUMS: &str = include_str!("../sums.cu");
 /// The Poisson solver's work between cuFFT's transforms.
-pub const POISSON: &str = concat!(include_str!("../hasty.cuh"), "\n", include_str!("../poisson.cu"));
+pub const POISSON: &str =
+    concat!(include_str!("../hasty.cuh"), "\n", include_str!("../ladder.cuh"), "\n", include_str!("../poisson.cu"));
+/// Its work between the ranks' stretches of the ladder.
+pub const SEAMS: &str =
+    concat!(include_str!("../hasty.cuh"), "\n", include_str!("../ladder.cuh"), "\n", include_str!("../seams.cu"));
+/// Copies to messages and from them. It takes no stage bodies.
+pub const PACK: &str = include_str!("../pack.cu");
 /// Updates of scalars.
 pub const SCALARS: &str = include_str!("../scalars.cu");

@@ -5,7 +5,7 @@ use rollwave_expr::{Fold, Type};
 use rollwave_grid::{Axis, Layout, Region};
 use rollwave_poisson::Solver;
 use rollwave_stencil::plan::{Kernel, Sink};
-use rollwave_stencil::{Buffer, HostMemory, Result, Storage};
+use rollwave_stencil::{Buffer, HostMemory, Launch, Part, Result, Storage};
 
 use crate::compile::Compilation;
 use crate::sweep::Sweep;
@@ -32,7 +32,7 @@ impl Job {
         let layouts: Vec<Layout> = kernel.fields.iter().map(|field| storage.layout(field)).collect();
         let code = Compilation::new(kernel, &walk, &layouts, vectors)?;
         let solver = match &kernel.sink {
-            Sink::Solve(problem) => Some(HostMemory::solver(problem, &kernel.fields[0], storage)),
+            Sink::Solve(problem) => Some(HostMemory::solver(problem, &kernel.fields[0], kernel.fields.get(1), storage)),
             _ => None,
         };
         Ok(Job { walk, layouts, code, solver, uniforms: Vec::new(), addresses: Vec::new() })
@@ -42,7 +42,8 @@ impl Job {
         self.walk.parallel
     }
 
-    pub fn run(&mut self, kernel: &Kernel, memory: &mut HostMemory, scalars: Buffer, buffers: &[Buffer]) {
+    pub fn run(&mut self, kernel: &Kernel, memory: &mut HostMemory, scalars: Buffer, launch: &Launch) {
+        let buffers = &launch.buffers[..];
         let sources = Sources { memory, scalars, buffers, layouts: &self.layouts };
         self.uniforms.clear();
         sources.evaluate(&kernel.uniforms[..=kernel.guard], &mut self.uniforms);
@@ -61,11 +62,11 @@ impl Job {
         match &kernel.sink {
             Sink::Scalars(stores) => stores.iter().for_each(|&(step, slot)| set(memory, slot, self.uniforms[step])),
             Sink::Fields { watch, .. } => {
-                if let (true, Some(slot)) = (update(&sweep), watch) {
+                if let (true, Some(slot)) = (update(&sweep, launch.part), watch) {
                     set(memory, *slot, Type::F64.encode(1.0));
                 }
             }
-            Sink::Solve(_) => self.solver.iter().for_each(|solver| solver.solve(memory.bytes_mut(buffers[0]))),
+            Sink::Solve(_) => self.solver.iter().for_each(|solver| memory.solve(&**solver, buffers)),
             Sink::Sums { along, targets, scratch } => {
                 let (kept, terms) = (kernel.region.with(*along, 0..1), targets.len());
                 let (width, pieces) = (kept.size()[Axis::X].min(Fold::PIECE), kept.tile_count(PIECE));
@@ -92,10 +93,16 @@ impl Job {
     }
 }
 
-/// Runs every tile, and says whether a watched result was not finite.
-fn update(sweep: &Sweep) -> bool {
+/// Runs a `part` of every tile, and says whether a watched result was not finite.
+fn update(sweep: &Sweep, part: Part) -> bool {
     let (region, size) = (sweep.kernel.region, sweep.walk.tile);
-    let (tiles, alarms) = (0..region.tile_count(size), |number| sweep.tile(region.tile(size, number)));
+    let (tiles, alarms) = (0..region.tile_count(size), |number| match (region.tile(size, number), part) {
+        (tile, Part::Whole) => sweep.tile(tile),
+        (tile, Part::Within(clear)) => {
+            Some(tile.intersection(&clear)).is_some_and(|it| !it.is_empty() && sweep.tile(it))
+        }
+        (tile, Part::Beyond(clear)) => tile.without(clear).fold(false, |alarmed, rest| alarmed | sweep.tile(rest)),
+    });
     if sweep.walk.parallel {
         tiles.into_par_iter().map(alarms).reduce(|| false, |a, b| a | b)
     } else {

@@ -138,8 +138,9 @@ impl Backend for Cpu {
         let parallel = batch.launches.iter().any(|launch| jobs[launch.kernel].is_parallel());
         let mut run = || {
             for launch in &batch.launches {
-                jobs[launch.kernel].run(&kernels[launch.kernel].kernel, memory, batch.scalars, &launch.buffers);
+                jobs[launch.kernel].run(&kernels[launch.kernel].kernel, memory, batch.scalars, launch);
             }
+            batch.copies.iter().for_each(|block| memory.copy_block(block));
         };
         // From within the pool, handing out tiles wakes no sleeping thread.
         if parallel {

@@ -33,7 +33,7 @@ impl Sources<'_> {
                         .axes()
                         .iter()
                         .zip(operands)
-                        .for_each(|(axis, along)| index[axis] = along as i64);
+                        .for_each(|(axis, along)| index[axis] = i64::from(along as i32));
                     element(*buffer, index)
                 }
                 Instruction::Uniform(_) | Instruction::Shared { .. } | Instruction::Beside(_) => {

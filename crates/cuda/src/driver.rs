@@ -18,9 +18,6 @@ pub trait Driver: Memory {
         }
     }
 
-    /// Where a buffer is, as a kernel sees it.
-    fn address(&mut self, buffer: Buffer) -> u64;
-
     /// Compiles `sources` into the modules from number `first` on. If that is 0, no earlier batch will come again.
     fn load(&mut self, first: usize, sources: &[String]) -> Result<()>;
 
@@ -108,10 +105,6 @@ impl Driver for Absent {
         "no device".into()
     }
 
-    fn address(&mut self, _: Buffer) -> u64 {
-        0
-    }
-
     fn load(&mut self, _: usize, _: &[String]) -> Result<()> {
         absent()
     }
@@ -128,6 +121,10 @@ impl Memory for Absent {
 
     fn is_host(&self) -> bool {
         false
+    }
+
+    fn address(&mut self, _: Buffer) -> u64 {
+        0
     }
 
     fn allocate(&mut self, _: usize) -> Result<Buffer> {

@@ -14,6 +14,7 @@ use cust::memory::DeviceBuffer;
 use cust::module::Module;
 use cust::sys::{self, CUresult};
 use rayon::prelude::*;
+use rollwave_ranks::Ranks;
 use rollwave_stencil::cache::Cache;
 use rollwave_stencil::{Buffer, Error, HostBuffer, Memory, Result};
 
@@ -28,6 +29,8 @@ pub struct Gpu {
     architecture: String,
     limits: Limits,
     stream: sys::CUstream,
+    /// For messages, which are copied while kernels run.
+    courier: sys::CUstream,
     /// For calls that run beside the stream's, each with the event that ties it to that.
     branches: [(sys::CUstream, sys::CUevent); 2],
     /// A batch runs call by call the first time, and is recorded as a graph if it comes again.
@@ -64,19 +67,22 @@ impl Gpu {
         // SAFETY: It may be called any number of times.
         check("find a GPU", unsafe { sys::cuInit(0) })?;
         nvrtc::version()?;
-        let device = Device::get_device(0).map_err(failed("find a GPU"))?;
+        let number =
+            Ranks::current()?.on_node().rank as u32 % Device::num_devices().map_err(failed("find a GPU"))?.max(1);
+        let device = Device::get_device(number).map_err(failed("find a GPU"))?;
         let context = Context::new(device).map_err(failed("open the GPU"))?;
         let attribute =
             |which| device.get_attribute(which).map(|value| value as usize).map_err(failed("describe the GPU"));
         let [major, minor] =
             [DeviceAttribute::ComputeCapabilityMajor, DeviceAttribute::ComputeCapabilityMinor].map(attribute);
 
-        let (mut shared_bytes, mut stream, mut branches) = (0, null_mut(), [(null_mut(), null_mut()); 2]);
+        let (mut shared_bytes, [mut stream, mut courier], mut branches) =
+            (0, [null_mut(); 2], [(null_mut(), null_mut()); 2]);
         let opt_in = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
         // SAFETY: The pointers are to the types that the driver sets, and the new context is current.
         unsafe {
             check("describe the GPU", sys::cuDeviceGetAttribute(&mut shared_bytes, opt_in, device.as_raw()))?;
-            for stream in branches.iter_mut().map(|(stream, _)| stream).chain([&mut stream]) {
+            for stream in branches.iter_mut().map(|(stream, _)| stream).chain([&mut stream, &mut courier]) {
                 check(
                     "make a stream",
                     sys::cuStreamCreate(stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32),
@@ -100,6 +106,7 @@ impl Gpu {
                 double_cycles: attribute(DeviceAttribute::SingleToDoublePrecisionPerfRatio)?,
             },
             stream,
+            courier,
             branches,
             graphs: HashMap::new(),
             transforms: cufft::Plans::default(),
@@ -113,10 +120,28 @@ impl Gpu {
         CurrentContext::set_current(&self.context).map_err(failed("use the GPU"))
     }
 
-    fn wait(&self) -> Result<()> {
+    fn finish(&self, stream: sys::CUstream) -> Result<()> {
         self.enter()?;
         // SAFETY: The stream lives as long as `self`.
-        check("run a kernel", unsafe { sys::cuStreamSynchronize(self.stream) })
+        check("run a kernel", unsafe { sys::cuStreamSynchronize(stream) })
+    }
+
+    fn put(&self, stream: sys::CUstream, buffer: Buffer, offset: usize, bytes: &[u8]) -> Result<()> {
+        self.enter()?;
+        let to = self.range(buffer, offset, bytes.len());
+        // SAFETY: Both sides have the length, and the wait keeps `bytes` borrowed until the copy is done.
+        check("copy to the GPU", unsafe { sys::cuMemcpyHtoDAsync_v2(to, bytes.as_ptr().cast(), bytes.len(), stream) })?;
+        self.finish(stream)
+    }
+
+    fn get(&self, stream: sys::CUstream, buffer: Buffer, bytes: &mut [u8]) -> Result<()> {
+        self.finish(stream)?;
+        let from = self.range(buffer, 0, bytes.len());
+        // SAFETY: As for `put`.
+        check("copy from the GPU", unsafe {
+            sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), from, bytes.len(), stream)
+        })?;
+        self.finish(stream)
     }
 
     fn launch_all(&mut self, tasks: &[Task]) -> Result<()> {
@@ -204,10 +229,6 @@ impl Driver for Gpu {
         self.limits
     }
 
-    fn address(&mut self, buffer: Buffer) -> u64 {
-        self.range(buffer, 0, 0)
-    }
-
     fn load(&mut self, first: usize, sources: &[String]) -> Result<()> {
         self.wait()?;
         if first == 0 {
@@ -252,6 +273,14 @@ impl Memory for Gpu {
         false
     }
 
+    fn address(&mut self, buffer: Buffer) -> u64 {
+        self.range(buffer, 0, 0)
+    }
+
+    fn wait(&mut self) -> Result<()> {
+        self.finish(self.stream)
+    }
+
     fn allocate(&mut self, bytes: usize) -> Result<Buffer> {
         self.enter()?;
         // SAFETY: The memory is zeroed on the stream before anything can read it.
@@ -271,13 +300,11 @@ impl Memory for Gpu {
     }
 
     fn upload(&mut self, buffer: Buffer, offset: usize, bytes: &[u8]) -> Result<()> {
-        self.enter()?;
-        let to = self.range(buffer, offset, bytes.len());
-        // SAFETY: Both sides have the length, and the wait keeps `bytes` borrowed until the copy is done.
-        check("copy to the GPU", unsafe {
-            sys::cuMemcpyHtoDAsync_v2(to, bytes.as_ptr().cast(), bytes.len(), self.stream)
-        })?;
-        self.wait()
+        self.put(self.stream, buffer, offset, bytes)
+    }
+
+    fn upload_meanwhile(&mut self, buffer: Buffer, bytes: &[u8]) -> Result<()> {
+        self.put(self.courier, buffer, 0, bytes)
     }
 
     fn copy(&mut self, from: Buffer, to: Buffer, bytes: usize) -> Result<()> {
@@ -294,13 +321,11 @@ impl Memory for Gpu {
     }
 
     fn download(&mut self, buffer: Buffer, bytes: &mut [u8]) -> Result<()> {
-        self.wait()?;
-        let from = self.range(buffer, 0, bytes.len());
-        // SAFETY: As for `upload`.
-        check("copy from the GPU", unsafe {
-            sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), from, bytes.len(), self.stream)
-        })?;
-        self.wait()
+        self.get(self.stream, buffer, bytes)
+    }
+
+    fn download_meanwhile(&mut self, buffer: Buffer, bytes: &mut [u8]) -> Result<()> {
+        self.get(self.courier, buffer, bytes)
     }
 }
 
@@ -311,6 +336,7 @@ impl Drop for Gpu {
         // SAFETY: Nothing uses the streams or the events after this.
         unsafe {
             sys::cuStreamDestroy_v2(self.stream);
+            sys::cuStreamDestroy_v2(self.courier);
             for (branch, event) in self.branches {
                 sys::cuStreamDestroy_v2(branch);
                 sys::cuEventDestroy_v2(event);

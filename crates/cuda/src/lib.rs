@@ -21,6 +21,7 @@ mod driver;
 mod gpu;
 mod launch;
 pub mod nvrtc;
+mod pack;
 #[cfg(feature = "cuda")]
 mod pinned;
 mod poisson;
@@ -50,7 +51,7 @@ pub struct Cuda {
 }
 
 impl Cuda {
-    /// The backend on the first GPU. `CUDA_VISIBLE_DEVICES` chooses which that is.
+    /// The backend on the first GPU, or for the nth rank on a node the nth. `CUDA_VISIBLE_DEVICES` chooses which those are.
     pub fn new() -> Result<Cuda> {
         #[cfg(feature = "cuda")]
         return Ok(Cuda::with_driver(Box::new(gpu::Gpu::new()?)));
@@ -80,6 +81,10 @@ impl Finisher for Cuda {
 
     fn sweeps(&self, draft: &Draft, tiling: Tiling) -> Option<Vec<Axes>> {
         shape::sweeps(draft, tiling)
+    }
+
+    fn columns(&self, problem: &Problem) -> usize {
+        poisson::Spectrum(problem).plane()
     }
 
     fn workspace(&self, field: &Field, problem: &Problem, storage: &mut Storage) -> Result<Vec<Field>> {
@@ -132,9 +137,9 @@ impl Backend for Cuda {
             self.tasks.clear();
         }
         self.storage = Some(storage.clone());
-        let sources: Vec<String> =
-            (first..self.kernels.len()).flat_map(|kernel| self.sources(kernel, storage)).collect();
-        self.driver.load(modules(&self.kernels[..first]), &sources)
+        let own = (first..self.kernels.len()).flat_map(|kernel| self.sources(kernel, storage));
+        let sources = Vec::from_iter(pack::source(storage).filter(|_| first == 0).into_iter().chain(own));
+        self.driver.load(if first == 0 { 0 } else { modules(&self.kernels[..first], storage) }, &sources)
     }
 
     fn submit(&mut self, batch: &Batch) -> Result<()> {
@@ -144,14 +149,18 @@ impl Backend for Cuda {
                 let Finished { kernel, shape, .. } = &self.kernels[launch.kernel];
                 let addresses = [&[batch.scalars], &launch.buffers[..]].concat();
                 let addresses: Vec<u64> = addresses.into_iter().map(|buffer| self.driver.address(buffer)).collect();
-                launch::tasks(modules(&self.kernels[..launch.kernel]), kernel, shape, &addresses, storage)
+                let first = modules(&self.kernels[..launch.kernel], storage);
+                launch::tasks(first, (kernel, shape, launch.part), &addresses, storage)
             });
-            tasks.collect()
+            let mut tasks = Vec::from_iter(tasks);
+            tasks.extend(pack::tasks(&batch.copies, |buffer| self.driver.address(buffer)));
+            tasks
         });
         self.driver.run(batch.id, tasks)
     }
 }
 
-fn modules(kernels: &[Finished<Shape>]) -> usize {
-    kernels.iter().map(|finished| finished.shape.parts().count()).sum()
+/// The modules up to the end of some `kernels`.
+fn modules(kernels: &[Finished<Shape>], storage: &Storage) -> usize {
+    usize::from(pack::is_needed(storage)) + kernels.iter().map(|finished| finished.shape.parts().count()).sum::<usize>()
 }

@@ -3,10 +3,10 @@
 use std::f64::consts::PI;
 use std::fmt::{self, Write};
 
-use rollwave_expr::{Field, OnGrid};
-use rollwave_grid::{Axis, Grid, Layout, Region};
-use rollwave_poisson::{Modes, Problem, Transform};
-use rollwave_stencil::{Error, Result, Storage};
+use rollwave_expr::Field;
+use rollwave_grid::{Axes, Axis, Layout, Region};
+use rollwave_poisson::{Modes, Phase, Problem, Transform};
+use rollwave_stencil::{Result, Storage};
 
 use crate::{Call, Fourier, Planes, Task};
 
@@ -16,11 +16,8 @@ pub const THREADS: usize = 256;
 const MOST_HELD: usize = 32;
 const MOST_SEGMENTS: usize = 64;
 
-/// The numbers of a solve's buffers. Only a long ladder has the last.
-const SOLVED: usize = 0;
-const SPECTRUM: usize = 1;
-pub const TABLES: usize = 2;
-const PIVOTS: usize = 3;
+/// The number of the buffer that is solved in.
+pub const SOLVED: usize = 0;
 
 /// How a problem lies in the spectrum.
 #[derive(Clone, Copy)]
@@ -68,7 +65,13 @@ impl Spectrum<'_> {
         }
     }
 
-    fn plane(self) -> usize {
+    /// The numbers of the buffers of the spectrum, the tables, and for a long ladder the pivots. Any seams come before them.
+    pub fn buffers(self) -> [usize; 3] {
+        [1, 2, 3].map(|number| number + usize::from(self.0.phase != Phase::Whole))
+    }
+
+    /// The numbers in a plane, each of which has a tridiagonal system.
+    pub fn plane(self) -> usize {
         self.row() * self.lengths()[1]
     }
 
@@ -89,10 +92,10 @@ impl Spectrum<'_> {
         self.cut()[2] > MOST_HELD
     }
 
-    /// The ladder's nodes and its first link again; and then for each transform, its eigenvalues and its turns.
+    /// The ladder's nodes and the one after them; and then for each transform, its eigenvalues and its turns.
     fn tables(self) -> Vec<f64> {
         let (Problem { ladder, transforms: [a, b], .. }, mut tables) = (self.0, Vec::new());
-        tables.extend(ladder.nodes().chain(ladder.nodes().take(1)).flatten());
+        tables.extend(ladder.nodes().flatten());
         tables.extend((0..self.row()).map(|column| eigenvalue(a, column / 2, column % 2 == 1)).chain(turns(a)));
         tables.extend((0..length(b)).map(|row| eigenvalue(b, row, false)).chain(turns(b)));
         tables
@@ -109,30 +112,34 @@ impl Spectrum<'_> {
 
     /// Reserves the buffers that follow that of `field`.
     pub fn reserve(self, field: &Field, storage: &mut Storage) -> Result<Vec<Field>> {
-        let too_large =
-            |_| Error::Program(format!("the grid of `{field}` is too large for the Poisson solver on a GPU"));
-        let planes = Grid::uniform([self.plane(), self.0.ladder.cells()], [0.0..1.0, 0.0..1.0]).map_err(too_large)?;
-        let entries = Grid::uniform([self.starts()[4]], [0.0..1.0]).map_err(too_large)?;
-        let problem = self.0.clone();
-        let tables = Field::given(format!("(tables of {field})"), &entries, move || Spectrum(&problem).tables());
+        if self.0.phase == Phase::Join {
+            return Ok(Vec::new());
+        }
+        let (problem, entries) = (self.0.clone(), Storage::scratch_grid([self.starts()[4], 1, 1])?);
+        let tables = Field::given(format!("(tables of {field})"), &entries, move |_| Ok(Spectrum(&problem).tables()));
+        storage.reserve(&tables, tables.points())?;
 
         // With a ghost at each end of a row, the field's own spare buffer has room for its waves.
+        let (spare, ghosts) = (field.companion("spare"), Region::ORIGIN.with(self.0.transforms[0].axis, -1..2));
+        storage.reserve(field, storage.points(field).grown(&ghosts))?;
         let is_doubled = self.0.transforms.iter().any(|transform| length(transform) > transform.cells);
-        let spectrum = if is_doubled { planes.field("(spectrum)") } else { field.companion("spare") };
-        let ghosts = Region::ORIGIN.with(self.0.transforms[0].axis, -1..2);
-        storage.reserve(field, field.points().grown(&ghosts))?;
-
-        let buffers = [spectrum, tables].into_iter().chain(self.is_long().then(|| planes.field("(pivots)")));
-        buffers.map(|buffer| storage.reserve(&buffer, buffer.points()).map(|()| buffer)).collect()
+        let size = [self.plane(), self.0.ladder.cells(), 1];
+        let mut planes = |name| storage.scratch(name, size, Axes::ALL, field.value_type());
+        let pivots = self.is_long().then(|| planes("(pivots)")).transpose()?;
+        let spectrum = if is_doubled { planes("(spectrum)")? } else { spare };
+        storage.reserve(&spectrum, storage.points(&spectrum))?;
+        Ok([spectrum, tables].into_iter().chain(pivots).collect())
     }
 
     /// The constants of `poisson.cu`, for numbers of the type `real`.
     pub fn print(self, real: &str, text: &mut String) -> fmt::Result {
         let (Problem { ladder, transforms, .. }, [columns, segments, span]) = (self.0, self.cut());
         let scale = ladder.unit().powi(2) / self.lengths().iter().product::<usize>() as f64;
-        let (pivots, near, nodes) = (if self.is_long() { PIVOTS as i64 } else { -1 }, self.near(), ladder.cells());
+        let [spectrum, _, pivots] = self.buffers();
+        let (pivots, near, nodes) = (if self.is_long() { pivots as i64 } else { -1 }, self.near(), ladder.cells());
         writeln!(text, "using Real = {real};\nconstexpr Real SCALE = {scale:e};")?;
-        writeln!(text, "constexpr int FORWARD = 0, SPECTRUM = {SPECTRUM}, PIVOTS = {pivots}, ROW = {};", self.row())?;
+        writeln!(text, "constexpr int FORWARD = 0, SPECTRUM = {spectrum}, PIVOTS = {pivots}, ROW = {};", self.row())?;
+        writeln!(text, "constexpr Phase PHASE = Phase::{:?};", self.0.phase)?;
         writeln!(text, "constexpr int LADDER = {}, NODES = {nodes}, NEAR = {near};", ladder.axis as usize)?;
         writeln!(
             text,
@@ -164,8 +171,9 @@ impl Spectrum<'_> {
         let (Problem { ladder, transforms: [a, b], .. }, lengths) = (self.0, self.lengths());
         let (nodes, is_twisted) = (ladder.cells(), is_bounded(a) || is_bounded(b));
         let is_packed = is_twisted || a.axis != Axis::X || a.cells == 1 || !layout.is_aligned();
+        let waves = buffers[self.buffers()[0]];
         let (values, strides) = match is_packed {
-            true => (buffers[SPECTRUM], [self.row(), self.plane()]),
+            true => (waves, [self.row(), self.plane()]),
             false => {
                 let first = buffers[SOLVED] + (layout.element([0; 3]) * bytes) as u64;
                 (first, [b.axis, ladder.axis].map(|axis| layout.strides()[axis]))
@@ -177,7 +185,7 @@ impl Spectrum<'_> {
             let pack = threads("pack", nodes.next_multiple_of(self.near()) * lengths[0] * lengths[1]);
             let twist = threads("twist", nodes * self.row().div_ceil(2) * (lengths[1] / 2 + 1));
             let planes = Planes { lengths, count: nodes, strides, bytes };
-            let fourier = Fourier { planes, is_forward: pass == 0, values, waves: buffers[SPECTRUM] };
+            let fourier = Fourier { planes, is_forward: pass == 0, values, waves };
             let fourier = (a.cells > 1).then_some(Task::Fourier(fourier));
             Vec::from_iter(is_packed.then_some(pack).into_iter().chain(fourier).chain(is_twisted.then_some(twist)))
         };
@@ -187,6 +195,8 @@ impl Spectrum<'_> {
             shared_bytes: (7 * columns * segments * bytes) as u32,
             ..call("climb", self.plane().div_ceil(columns), 0)
         };
-        one_way(0).into_iter().chain([Task::Call(climb)]).chain(one_way(1).into_iter().rev()).collect()
+        let there = one_way(0).into_iter().filter(|_| self.0.phase != Phase::Substitute);
+        let back = one_way(1).into_iter().rev().filter(|_| self.0.phase != Phase::Eliminate);
+        there.chain([Task::Call(climb)]).chain(back).collect()
     }
 }

@@ -48,7 +48,8 @@ pub(crate) enum Kind {
     Constant(u64),
     Read(Definition),
     Profile(Profile),
-    Gather(Field),
+    /// With any bound on how far it is from the current point.
+    Gather(Field, Option<rollwave_grid::Index>),
     /// An operation, and the type that its operands are converted to.
     Apply(Op, Type),
     Function(Function),

@@ -5,11 +5,11 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use rollwave_grid::{Axes, Axis, Grid, Location, Region};
+use rollwave_grid::{Axes, Axis, Grid, Index, Location, Region};
 
 use crate::expr::Kind;
 use crate::geometry::Profile;
-use crate::{Expr, ExprError, Type, max, min};
+use crate::{Expr, ExprError, OnGrid, Type, floor, max, min, modulo};
 
 /// Stored values with a name: one for each point of a grid, or of some of its axes, or a single scalar.
 ///
@@ -27,12 +27,14 @@ pub(crate) struct Definition {
     contents: Contents,
 }
 
+type Values = dyn Fn(&Region) -> Result<Vec<f64>, String> + Send + Sync;
+
 /// What a field holds before anything sets it.
 #[derive(Clone)]
 enum Contents {
     Zeros,
     Table(Profile),
-    Given(Arc<dyn Fn() -> Vec<f64> + Send + Sync>),
+    Given(Arc<Values>),
 }
 
 /// The name in a definition tells the contents apart.
@@ -66,9 +68,14 @@ impl Field {
         Field::define(Definition { name: name.into(), grid, axes, location, contents: Contents::Zeros }, Type::Real)
     }
 
-    /// A field at cell centres that starts with these `values`, x fastest. They are asked for when it is allocated.
+    /// A field at cell centres that starts with some `values`. Once it is allocated, they are asked for a box of its
+    /// points, x fastest: all of them, or a rank's share.
     /// Given fields of the same name on the same grid are taken to be the same.
-    pub fn given(name: impl Into<String>, grid: &Grid, values: impl Fn() -> Vec<f64> + Send + Sync + 'static) -> Field {
+    pub fn given(
+        name: impl Into<String>,
+        grid: &Grid,
+        values: impl Fn(&Region) -> Result<Vec<f64>, String> + Send + Sync + 'static,
+    ) -> Field {
         let plain = Field::new(name, grid, Location::CENTRE, grid.span());
         Field::define(
             Definition { contents: Contents::Given(Arc::new(values)), ..plain.definition().clone() },
@@ -140,16 +147,33 @@ impl Field {
         Some((profile.axis, move |index| profile.at(stagger.place(index))))
     }
 
-    /// The values that a [given](Self::given) field starts with.
-    pub fn given_values(&self) -> Option<Vec<f64>> {
-        if let Contents::Given(values) = &self.definition().contents { Some(values()) } else { None }
+    /// The values that a [given](Self::given) field starts with at some `points`.
+    pub fn given_values(&self, points: &Region) -> Option<Result<Vec<f64>, String>> {
+        if let Contents::Given(values) = &self.definition().contents { Some(values(points)) } else { None }
     }
 
     /// The value at a point that is computed: one index for each axis that the field spans, from x on.
     ///
-    /// Indices are rounded down and kept within the field. They may come from another grid.
+    /// Indices are rounded down and kept within the field. They may come from another grid. On several ranks each
+    /// needs a copy of the whole field for this, and for [`gather_near`](Self::gather_near) only a halo.
     pub fn gather(&self, indices: impl IntoIterator<Item = impl Into<Expr>>) -> Expr {
-        let indices: Vec<Expr> = indices.into_iter().map(Into::into).collect();
+        self.gather_within(indices.into_iter().map(Into::into).collect(), None)
+    }
+
+    /// The value at a point that is some computed `offsets` from the current one, in cells. They are rounded down, and kept
+    /// within `reach` along x, y and z. The point goes round a periodic axis, and stops at a side.
+    pub fn gather_near(&self, offsets: impl IntoIterator<Item = impl Into<Expr>>, reach: [u32; 3]) -> Expr {
+        let (offsets, mut axes) = (offsets.into_iter().map(Into::into), self.axes().iter());
+        let index = |offset: Expr| {
+            let Some((grid, axis)) = self.grid().zip(axes.next()) else { return offset };
+            let (line, most) = (grid.line(axis), f64::from(reach[axis]));
+            let index = grid.index(axis) + min(max(floor(offset), -most), most).cast(Type::F64);
+            if line.is_periodic() { modulo(index, line.cells() as f64) } else { index }
+        };
+        self.gather_within(offsets.map(index).collect(), Some(reach.map(i64::from)))
+    }
+
+    fn gather_within(&self, indices: Vec<Expr>, reach: Option<Index>) -> Expr {
         let needed = self.axes().iter().count();
         if indices.len() != needed {
             let message = format!("a gather from `{self}` takes {needed} indices, not {}", indices.len());
@@ -162,7 +186,7 @@ impl Field {
             min(max(index.cast(Type::F64), 0.0), (self.points().end[axis] - 1) as f64).cast(Type::U32)
         };
         let operands = indices.into_iter().zip(self.axes().iter()).map(within).collect();
-        Expr::node(Kind::Gather(self.clone()), self.value_type(), operands)
+        Expr::node(Kind::Gather(self.clone(), reach), self.value_type(), operands)
     }
 }
 

@@ -60,8 +60,9 @@ pub enum Source {
     Constant(u64),
     /// A field.
     Read(Access),
-    /// A field, at the `U32` indices that the operands give for each axis that it spans.
-    Gather(Field),
+    /// A field, at the `U32` indices that the operands give for each axis that it spans. They count as signed. There may
+    /// be a bound on how far they are from the current point.
+    Gather(Field, Option<Index>),
     /// An operation on the operands.
     Apply(Op),
 }
@@ -83,7 +84,7 @@ impl Node {
     /// The field that the node reads, if any.
     pub fn field(&self) -> Option<&Field> {
         match &self.source {
-            Source::Read(Access { field, .. }) | Source::Gather(field) => Some(field),
+            Source::Read(Access { field, .. }) | Source::Gather(field, _) => Some(field),
             Source::Constant(_) | Source::Apply(_) => None,
         }
     }

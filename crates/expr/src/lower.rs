@@ -92,7 +92,7 @@ impl Lowering {
                     self.read(Access::here(&Field::tabulating(profile, location)))
                 }
             },
-            Kind::Gather(field) => self.graph.add(Source::Gather(field.clone()), ty, operands),
+            Kind::Gather(field, reach) => self.graph.add(Source::Gather(field.clone(), *reach), ty, operands),
             Kind::Apply(op, working) => {
                 let operands = operands.into_iter().map(|operand| self.convert(operand, *working)).collect();
                 self.graph.add(Source::Apply(*op), ty, operands)
@@ -148,7 +148,7 @@ impl Expr {
                 let operand = |value: &Value| bits[order.partition_point(|&id| id < value.id)];
                 bits.push(match node.source {
                     Source::Constant(constant) => constant,
-                    Source::Read(_) | Source::Gather(_) => node.ty.encode(argument),
+                    Source::Read(_) | Source::Gather(..) => node.ty.encode(argument),
                     Source::Apply(op) => {
                         let operands = std::array::from_fn(|number| node.operands.get(number).map_or(0, operand));
                         op.evaluate(graph[node.operands[0].id].ty, operands)

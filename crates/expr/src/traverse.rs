@@ -23,7 +23,7 @@ impl Expr {
         self.walk(|expr| {
             match &expr.node.kind {
                 Kind::Read(_) => fields.extend([Field(expr)]),
-                Kind::Gather(field) => fields.extend([field.clone()]),
+                Kind::Gather(field, _) => fields.extend([field.clone()]),
                 _ => {}
             }
             true

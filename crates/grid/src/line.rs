@@ -169,9 +169,20 @@ impl Line {
         self.uniform_width().unwrap_or_else(|| widths.fold(f64::INFINITY, f64::min))
     }
 
+    /// The width of the widest.
+    pub fn max_width(&self) -> f64 {
+        let widths = (0..self.cells as i64).map(|cell| self.width(cell));
+        self.uniform_width().unwrap_or_else(|| widths.fold(0.0, f64::max))
+    }
+
     /// The positions of the cell centres.
     pub fn centres(&self) -> Vec<f64> {
-        (0..self.cells as i64).map(|cell| self.position(Stagger::Centre.place(cell))).collect()
+        self.centres_of(0..self.cells as i64)
+    }
+
+    /// Those of some `cells`.
+    pub fn centres_of(&self, cells: Range<i64>) -> Vec<f64> {
+        cells.map(|cell| self.position(Stagger::Centre.place(cell))).collect()
     }
 
     /// The positions of the faces, both ends included.

@@ -25,6 +25,11 @@ impl Region {
         Region::ORIGIN.shifted(index)
     }
 
+    /// The offsets up to `reach` either way.
+    pub fn around(reach: Index) -> Region {
+        Region { start: reach.map(|cells| -cells), end: reach.map(|cells| cells + 1) }
+    }
+
     /// The indices along `axis`.
     #[inline]
     pub fn along(&self, axis: Axis) -> Range<i64> {
@@ -92,6 +97,18 @@ impl Region {
         }
     }
 
+    /// Up to six boxes that cover the points which are not in `hole`.
+    pub fn without(mut self, hole: Region) -> impl Iterator<Item = Region> {
+        let slabs = Axis::ALL.into_iter().rev().flat_map(move |axis| {
+            let Range { start, end } = self.along(axis);
+            let [low, high] = [hole.start[axis], hole.end[axis]].map(|index| index.max(start).min(end));
+            let beside = [self.with(axis, start..low), self.with(axis, high.max(low)..end)];
+            self = self.with(axis, low..high);
+            beside
+        });
+        slabs.filter(|slab| !slab.is_empty())
+    }
+
     /// Whether every point of `other` is in this box.
     pub fn contains(&self, other: &Region) -> bool {
         other.is_empty() || self.intersection(other) == *other
@@ -133,5 +150,16 @@ mod tests {
             assert_eq!(tiles.iter().filter(|tile| tile.contains(&point)).count(), 1);
         }
         assert_eq!(tiles.iter().map(Region::len).sum::<usize>(), 11 * 7 * 3);
+    }
+
+    #[test]
+    fn the_boxes_around_a_hole_cover_the_rest_once() {
+        let region = Region { start: [-2, 1, 0], end: [9, 8, 3] };
+        for hole in [[0, 2, 1], [5, -3, 0], [20, 2, 1]].map(|start| Region::around([2, 3, 0]).shifted(start)) {
+            for point in region.tiles([1; 3]) {
+                let times = region.without(hole).filter(|slab| slab.contains(&point)).count();
+                assert_eq!(times, usize::from(!hole.contains(&point)));
+            }
+        }
     }
 }

@@ -3,25 +3,17 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use bytemuck::Pod;
 use hdf5::types::VarLenUnicode;
-use hdf5::{Dataset, H5Type, Hyperslab, SliceOrIndex};
+use hdf5::{Dataset, H5Type};
 use ndarray::{ArrayViewD, Axis};
 
 use crate::draft::Draft;
 use crate::error::Context;
-use crate::{FORMAT_VERSION, OutputError};
+use crate::values::{planes, selection};
+use crate::{FORMAT_VERSION, OutputError, Values};
 
-/// Arrays go to the file in slabs of about this many values, which the cache holds.
-const SLAB: usize = 1 << 18;
 /// The longest side of a compressed chunk, but along the slowest axis.
 const CHUNK: usize = 512;
-
-/// A type that results can have: `f32` or `f64`.
-pub trait Sample: H5Type + Pod + Into<f64> {}
-
-impl Sample for f32 {}
-impl Sample for f64 {}
 
 /// Dropping a dataset writes out its buffer and discards any error, so a full disk would pass unnoticed. Every dataset
 /// therefore lives until a flush of the file has been checked.
@@ -70,24 +62,19 @@ impl Archive {
     pub fn store<T: Copy, U: H5Type + Copy>(
         &mut self,
         (name, is_compressed): (&str, bool),
-        values: ArrayViewD<T>,
+        values: impl Values<T>,
         convert: impl Fn(T) -> U,
         mut each: impl FnMut(&[U]),
-    ) -> hdf5::Result<&Dataset> {
-        let (shape, mut builder) = (values.shape().to_vec(), self.file.new_dataset::<U>().no_chunk());
-        let planes = (SLAB / shape.iter().skip(1).product::<usize>().max(1)).max(1);
+    ) -> Result<Dataset, OutputError> {
+        let (shape, mut builder) = (values.shape(), self.file.new_dataset::<U>().no_chunk());
+        let planes = planes(&shape);
         if is_compressed && !shape.is_empty() {
             let sides = shape.iter().zip([planes, CHUNK, CHUNK]).map(|(&length, most)| length.min(most));
             builder = builder.chunk(Vec::from_iter(sides)).shuffle().deflate(1);
         }
-        self.datasets.push(builder.shape(&shape).create(name)?);
-        let (dataset, mut packed) = (&self.datasets[self.datasets.len() - 1], Vec::new());
-        if shape.is_empty() {
-            packed.extend(values.iter().copied().map(convert));
-            each(&packed);
-            return dataset.write_scalar(&packed[0]).map(|()| dataset);
-        }
-        for (slab, first) in values.axis_chunks_iter(Axis(0), planes).zip((0..).step_by(planes)) {
+        let (dataset, mut packed) = (self.attempt(|_| builder.shape(&shape).create(name))?, Vec::new());
+        self.datasets.push(dataset.clone());
+        let mut write = |first: usize, slab: ArrayViewD<T>| {
             packed.clear();
             for row in slab.rows() {
                 // Only a slice is copied with vector instructions.
@@ -97,11 +84,18 @@ impl Archive {
                 }
             }
             each(&packed);
+            if shape.is_empty() {
+                return dataset.write_scalar(&packed[0]);
+            }
             let ranges = slab.shape().iter().zip([first, 0, 0]).map(|(length, start)| start..start + length);
-            let place = Hyperslab::from(Vec::from_iter(ranges.map(SliceOrIndex::from)));
-            dataset.write_slice(ArrayViewD::from_shape(slab.shape(), &packed)?, place)?;
-        }
-        Ok(dataset)
+            dataset.write_slice(ArrayViewD::from_shape(slab.shape(), &packed)?, selection(ranges))
+        };
+        let written = values.slabs(|first, slab| {
+            let slab = if shape.is_empty() { slab.insert_axis(Axis(0)) } else { slab };
+            let parts = (first..).step_by(planes).zip(slab.axis_chunks_iter(Axis(0), planes));
+            parts.into_iter().try_for_each(|(first, part)| write(first, part)).map_err(cause)
+        });
+        written.trying_to("write", &self.path).map(|()| dataset)
     }
 
     /// Closes the file, which then only lacks its name.

@@ -5,20 +5,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use bytemuck::Pod;
 use hdf5::{Dataset, H5Type};
-use ndarray::{ArrayD, ArrayViewD, aview1};
+use ndarray::{ArrayD, aview1};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::archive::{self, Archive, cause, write_attribute};
 use crate::draft::sync_folder;
 use crate::error::{Context, unless_absent};
 use crate::names::{CHECKPOINT, PREVIOUS_CHECKPOINT};
 use crate::results::Tallies;
-use crate::{OutputError, Sample, Subject};
+use crate::values::{selection, slabs_of};
+use crate::{OutputError, Sample, Subject, Values};
 
 const NOTES: &str = "notes";
 pub(crate) const STATE: &str = "state";
@@ -37,35 +39,33 @@ pub(crate) struct Notes {
 
 /// A checkpoint that is being written. Dropping it before [`finish`](Self::finish) leaves the earlier ones as they are.
 #[must_use = "a checkpoint is discarded unless it is finished"]
-pub struct NewCheckpoint(Archive);
+pub struct NewCheckpoint(pub(crate) Option<Archive>);
 
 impl NewCheckpoint {
     pub(crate) fn begin(folder: &Path, case: &str, now: (u64, f64), notes: &Notes) -> Result<Self, OutputError> {
         let path = folder.join(CHECKPOINT);
         let notes = serde_json::to_vec(notes).trying_to("write", &path)?;
-        let mut checkpoint = NewCheckpoint(Archive::begin(path, case, now, true)?);
-        checkpoint.0.attempt(|archive| archive.file.create_group(STATE).map(drop))?;
+        let mut archive = Archive::begin(path, case, now, true)?;
+        archive.attempt(|archive| archive.file.create_group(STATE).map(drop))?;
+        let mut checkpoint = NewCheckpoint(Some(archive));
         checkpoint.store(NOTES, aview1(&notes).into_dyn()).map(|()| checkpoint)
     }
 
     /// Stores a part of the state, in any shape.
-    pub fn write<T: Sample>(&mut self, name: &str, values: ArrayViewD<'_, T>) -> Result<(), OutputError> {
+    pub fn write<T: Sample>(&mut self, name: &str, values: impl Values<T>) -> Result<(), OutputError> {
         self.store(&format!("{STATE}/{name}"), values)
     }
 
-    fn store<T: H5Type + Pod>(&mut self, name: &str, values: ArrayViewD<'_, T>) -> Result<(), OutputError> {
-        self.0.attempt(|archive| {
-            let mut digest = Xxh3Default::new();
-            let dataset =
-                archive.store((name, false), values, |it| it, |it| digest.update(bytemuck::cast_slice(it)))?;
-            write_attribute(dataset, DIGEST, &digest.digest())
-        })
+    fn store<T: H5Type + Pod>(&mut self, name: &str, values: impl Values<T>) -> Result<(), OutputError> {
+        let (Some(archive), mut digest) = (&mut self.0, Xxh3Default::new()) else { return Ok(()) };
+        let dataset = archive.store((name, false), values, |it| it, |it| digest.update(bytemuck::cast_slice(it)))?;
+        archive.attempt(|_| write_attribute(&dataset, DIGEST, &digest.digest()))
     }
 
     /// Puts it on the disk, and keeps the one before it.
     pub fn finish(self) -> Result<(), OutputError> {
-        let path = self.0.path.clone();
-        let draft = self.0.close()?;
+        let Some(archive) = self.0 else { return Ok(()) };
+        let (path, draft) = (archive.path.clone(), archive.close()?);
         let keep = || unless_absent(fs::rename(&path, path.with_file_name(PREVIOUS_CHECKPOINT))).map(drop);
         let published = draft.sync().and_then(|()| keep()).and_then(|()| draft.publish());
         published.and_then(|()| path.parent().map_or(Ok(()), sync_folder)).trying_to("write", &path)
@@ -89,12 +89,10 @@ impl Checkpoint {
         let mut damage = None;
         for path in [CHECKPOINT, PREVIOUS_CHECKPOINT].map(|name| folder.join(name)).into_iter().filter(|it| it.exists())
         {
-            let checked = archive::open(&path).and_then(|file| {
-                let (notes, step) = verify(&file).map_err(cause).trying_to("read", &path)?;
-                Ok((file, notes, step))
-            });
-            let cause = match checked {
-                Ok((file, notes, step)) => return Ok(Some(Checkpoint { file, path, notes, step, damage })),
+            let verified =
+                |found: Checkpoint| verify(&found.file).map_err(cause).trying_to("read", &path).map(|()| found);
+            let cause = match Checkpoint::open(path.clone()).and_then(verified) {
+                Ok(found) => return Ok(Some(Checkpoint { damage, ..found })),
                 // One that the system will not let us read just now is not damaged.
                 Err(OutputError::File { cause, .. }) if cause.raw_os_error().is_none() => cause.to_string(),
                 Err(other) => return Err(other),
@@ -104,6 +102,19 @@ impl Checkpoint {
         damage.map_or(Ok(None), |damage| Err(OutputError::NoneWhole(Box::new(damage))))
     }
 
+    /// The one at `path`, with only its notes checked.
+    pub(crate) fn open(path: PathBuf) -> Result<Checkpoint, OutputError> {
+        let file = archive::open(&path)?;
+        let read = || {
+            let notes = file.dataset(NOTES)?;
+            check_digest::<u8>(&notes)?;
+            let notes = serde_json::from_slice(&notes.read_raw()?).map_err(|error| error.to_string())?;
+            Ok((notes, file.attr("step")?.read_scalar()?))
+        };
+        let (notes, step) = read().map_err(cause).trying_to("read", &path)?;
+        Ok(Checkpoint { file, path, notes, step, damage: None })
+    }
+
     /// Where it is.
     pub fn path(&self) -> &Path {
         &self.path
@@ -111,8 +122,16 @@ impl Checkpoint {
 
     /// A part of the state, if it has one of that name.
     pub fn read<T: Sample>(&self, name: &str) -> Result<Option<ArrayD<T>>, OutputError> {
+        self.read_box(name, &[])
+    }
+
+    /// The same, but only some `ranges` of its axes, the slowest first.
+    pub fn read_box<T: Sample>(&self, name: &str, ranges: &[Range<usize>]) -> Result<Option<ArrayD<T>>, OutputError> {
         let name = format!("{STATE}/{name}");
-        let values = self.file.link_exists(&name).then(|| self.file.dataset(&name)?.read_dyn());
+        let read = |dataset: Dataset| {
+            if ranges.is_empty() { dataset.read_dyn() } else { dataset.read_slice(selection(ranges.to_vec())) }
+        };
+        let values = self.file.link_exists(&name).then(|| read(self.file.dataset(&name)?));
         values.transpose().map_err(cause).trying_to("read", &self.path)
     }
 
@@ -130,23 +149,21 @@ impl Checkpoint {
     }
 }
 
-fn verify(file: &hdf5::File) -> hdf5::Result<(Notes, u64)> {
-    fn checked<T: H5Type + Pod>(dataset: &Dataset) -> hdf5::Result<Vec<T>> {
-        let values = dataset.read_raw()?;
-        match xxh3_64(bytemuck::cast_slice(&values)) == dataset.attr(DIGEST)?.read_scalar::<u64>()? {
-            true => Ok(values),
-            false => Err(format!("{} does not match its checksum", dataset.name()).into()),
-        }
-    }
+fn verify(file: &hdf5::File) -> hdf5::Result<()> {
     let state = file.group(STATE)?;
-    for name in state.member_names()? {
-        let dataset = state.dataset(&name)?;
-        if dataset.dtype()?.size() == 4 {
-            checked::<f32>(&dataset).map(drop)
-        } else {
-            checked::<f64>(&dataset).map(drop)
-        }?;
+    state.member_names()?.iter().try_for_each(|name| {
+        let dataset = state.dataset(name)?;
+        if dataset.dtype()?.size() == 4 { check_digest::<f32>(&dataset) } else { check_digest::<f64>(&dataset) }
+    })
+}
+
+fn check_digest<T: H5Type + Pod>(dataset: &Dataset) -> hdf5::Result<()> {
+    let mut digest = Xxh3Default::new();
+    for slab in slabs_of::<T>(dataset) {
+        digest.update(bytemuck::cast_slice(&slab?.into_raw_vec_and_offset().0));
     }
-    let notes = serde_json::from_slice(&checked(&file.dataset(NOTES)?)?).map_err(|error| error.to_string())?;
-    Ok((notes, file.attr("step")?.read_scalar()?))
+    match digest.digest() == dataset.attr(DIGEST)?.read_scalar::<u64>()? {
+        true => Ok(()),
+        false => Err(format!("{} does not match its checksum", dataset.name()).into()),
+    }
 }

@@ -72,6 +72,12 @@ pub enum OutputError {
         /// Why it is refused.
         reason: &'static str,
     },
+    /// The processes that were launched together cannot work together.
+    #[error(transparent)]
+    Launch(#[from] rollwave_ranks::LaunchError),
+    /// The first rank has the error.
+    #[error("the first rank cannot begin the results")]
+    Elsewhere,
     /// The file system or a format's library refused.
     #[error("cannot {action} {}: {cause}", path.display())]
     File {

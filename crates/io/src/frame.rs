@@ -1,7 +1,11 @@
 //! The part of a grid that a file shows.
 
+use std::io;
+
 use ndarray::{ArrayViewD, Slice};
 use rollwave_grid::{Axes, Axis, Grid};
+
+use crate::Values;
 
 /// Some of a grid's cells: all of them, a plane, or one in so many.
 #[derive(Clone, Debug)]
@@ -54,12 +58,34 @@ impl Frame {
     }
 
     /// Its own among the `values` of every cell along its axes.
-    pub(crate) fn pick<'a, T>(&self, name: &str, mut values: ArrayViewD<'a, T>) -> Result<ArrayViewD<'a, T>, String> {
+    pub(crate) fn pick<T, V: Values<T>>(&self, name: &str, values: V) -> io::Result<Strided<V>> {
         let shape = Vec::from_iter(self.axes.iter().rev().map(|axis| self.grid.line(axis).cells()));
         if values.shape() != shape {
-            return Err(format!("{name} has the shape {:?}, but the grid has {shape:?}", values.shape()));
+            return Err(io::Error::other(format!(
+                "{name} has the shape {:?}, but the grid has {shape:?}",
+                values.shape()
+            )));
         }
-        values.slice_each_axis_inplace(|_| Slice::new(0, None, self.stride as isize));
-        Ok(values)
+        Ok(Strided(values, self.stride))
+    }
+}
+
+/// The first of every so many values along each axis.
+pub(crate) struct Strided<V>(V, usize);
+
+impl<T, V: Values<T>> Values<T> for Strided<V> {
+    fn shape(&self) -> Vec<usize> {
+        self.0.shape().into_iter().map(|length| length.div_ceil(self.1)).collect()
+    }
+
+    fn slabs(self, mut each: impl FnMut(usize, ArrayViewD<T>) -> io::Result<()>) -> io::Result<()> {
+        let Strided(values, stride) = self;
+        values.slabs(|first, slab| {
+            let skipped = first.next_multiple_of(stride) - first;
+            let kept = slab.slice_each_axis(|it| {
+                Slice::new(if it.axis.index() == 0 { skipped.min(it.len) as isize } else { 0 }, None, stride as isize)
+            });
+            if kept.is_empty() { Ok(()) } else { each(first.div_ceil(stride), kept) }
+        })
     }
 }

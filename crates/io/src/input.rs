@@ -1,24 +1,28 @@
 //! Fields from HDF5 files, whether Rollwave wrote them or not, on any grid.
 
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use hdf5::Dataset;
 use itertools::Itertools;
-use ndarray::{ArrayD, Zip};
-use rollwave_grid::{Axis, Grid, Line};
+use ndarray::{ArrayD, Slice, Zip};
+use rollwave_grid::{Axis, Grid, Line, Region};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::archive::{self, cause};
+use crate::values::{selection, slabs_of};
 
 /// The most values in a dataset.
 const MAX_VALUES: usize = 1 << 32;
 
 /// An HDF5 file to take fields from. Its errors are whole sentences, for a message that shows the path.
-pub struct Input(hdf5::File);
+pub struct Input(hdf5::File, PathBuf);
 
-/// A field as a file has it.
+/// A field in a file, which has been checked. Its values are read when they are needed, and only those that are.
 pub struct Source {
-    values: ArrayD<f64>,
+    path: PathBuf,
+    name: String,
+    digest: u64,
     /// The positions along each axis that it varies along, slowest first.
     axes: Vec<(Axis, Vec<f64>)>,
 }
@@ -26,7 +30,7 @@ pub struct Source {
 impl Input {
     /// Opens the file.
     pub fn open(path: &Path) -> Result<Input, String> {
-        archive::open(path).map(Input).map_err(|error| error.to_string())
+        archive::open(path).map(|file| Input(file, path.into())).map_err(|error| error.to_string())
     }
 
     /// Whether it is a checkpoint, whose fields are laid out for its own run alone.
@@ -58,20 +62,27 @@ impl Input {
         let axes = axes_of(&shape, Axis::ALL.map(|axis| ruler(axis).map(|it| it.shape())), grid)
             .map_err(|cause| misfit() + cause)?;
 
-        let values = numbers(&dataset)?;
+        let mut digest = Xxh3Default::new();
+        scan(&dataset, |values| digest.update(bytemuck::cast_slice(values)))?;
         let positions = |(&axis, &count): (&Axis, &usize)| {
             let line = grid.line(axis);
             let positions = match ruler(axis) {
                 Some(ruler) if ruler.size() != count => {
                     return Err(format!("{}; `{axis}` has {} values", misfit(), ruler.size()));
                 }
-                Some(ruler) => numbers(&ruler)?.into_iter().collect(),
+                Some(ruler) => {
+                    let mut positions = Vec::new();
+                    scan(&ruler, |values| positions.extend(values)).map(|()| positions)?
+                }
                 None if count == line.cells() => line.centres(),
                 None => Line::uniform(count, line.range()).map_err(|error| error.to_string())?.centres(),
             };
             check_cover(axis, &positions, line).map(|()| (axis, positions))
         };
-        Ok(Source { values, axes: axes.iter().zip(&shape).map(positions).try_collect()? })
+        let axes: Vec<(Axis, Vec<f64>)> = axes.iter().zip(&shape).map(positions).try_collect()?;
+        axes.iter().for_each(|(_, positions)| digest.update(bytemuck::cast_slice(positions)));
+        axes.iter().for_each(|(axis, _)| digest.update(axis.name().as_bytes()));
+        Ok(Source { path: self.1.clone(), name: name.into(), digest: digest.digest(), axes })
     }
 }
 
@@ -100,19 +111,24 @@ fn axes_of(shape: &[usize], rulers: [Option<Vec<usize>>; 3], grid: &Grid) -> Res
     }
 }
 
-fn numbers(dataset: &Dataset) -> Result<ArrayD<f64>, String> {
+/// Shows `each` slab of a dataset, once it is found to be finite.
+fn scan(dataset: &Dataset, mut each: impl FnMut(&[f64])) -> Result<(), String> {
     let (name, count) = (dataset.name(), dataset.shape().into_iter().fold(1, usize::saturating_mul));
     let name = name.trim_start_matches('/');
-    if count > MAX_VALUES || Vec::<f64>::new().try_reserve_exact(count).is_err() {
-        return Err(format!("`{name}` is too large: a dataset must fit in memory, and have at most 2^32 values"));
+    if count > MAX_VALUES {
+        return Err(format!("`{name}` is too large: a dataset may have at most 2^32 values"));
     }
-    let values =
-        dataset.read_dyn::<f64>().map_err(|error| format!("cannot read `{name}` as numbers: {}", cause(error)))?;
-    if values.iter().all(|value| value.is_finite()) {
-        Ok(values)
-    } else {
-        Err(format!("`{name}` has a value that is not finite"))
+    for slab in slabs_of::<f64>(dataset) {
+        let values = slab
+            .map_err(|error| format!("cannot read `{name}` as numbers: {}", cause(error)))?
+            .into_raw_vec_and_offset()
+            .0;
+        if !values.iter().all(|value| value.is_finite()) {
+            return Err(format!("`{name}` has a value that is not finite"));
+        }
+        each(&values);
     }
+    Ok(())
 }
 
 /// Checks that the `positions` rise, and come within one of their own spacings of the first and the last cell of `line`.
@@ -135,36 +151,72 @@ fn check_cover(axis: Axis, positions: &[f64], line: &Line) -> Result<(), String>
 impl Source {
     /// A number that differs if any value or position does.
     pub fn digest(&self) -> u64 {
-        let mut digest = Xxh3Default::new();
-        let positions = self.axes.iter().map(|(_, positions)| &positions[..]);
-        self.values.as_slice().into_iter().chain(positions).for_each(|all| digest.update(bytemuck::cast_slice(all)));
-        self.axes.iter().for_each(|(axis, _)| digest.update(axis.name().as_bytes()));
-        digest.digest()
+        self.digest
     }
 
-    /// The values at the centres of `grid`, x fastest. They are interpolated linearly, and level beyond the file's ends.
-    pub fn on(&self, grid: &Grid) -> Vec<f64> {
-        let mut values = self.values.clone();
-        for (dimension, axis) in Axis::ALL[..grid.dimensions()].iter().rev().enumerate() {
-            let (along, line) = (ndarray::Axis(dimension), grid.line(*axis));
-            let known = self.axes.iter().find(|(own, _)| own == axis).map(|(_, positions)| &positions[..]);
-            if known.is_none() {
+    /// The values at the centres of some `cells` of `grid`, x fastest. They are interpolated linearly, and level beyond the
+    /// file's ends.
+    pub fn on(&self, grid: &Grid, cells: &Region) -> Result<Vec<f64>, String> {
+        let known = |axis: Axis| self.axes.iter().find(|(own, _)| *own == axis).map(|(_, positions)| &positions[..]);
+        let places = Axis::ALL.map(|axis| {
+            let (line, known) = (grid.line(axis), known(axis).unwrap_or(&[0.0]));
+            Vec::from_iter(
+                line.centres_of(cells.along(axis)).into_iter().map(|position| between(known, position, line)),
+            )
+        });
+        let needed = places.each_ref().map(|places| indices(places));
+        let unread = |error| format!("cannot read `{}` in {}: {}", self.name, self.path.display(), cause(error));
+        let mut values = self.read(&Input::open(&self.path)?, &needed).map_err(unread)?;
+
+        for (dimension, axis) in grid.axes().rev().enumerate() {
+            let along = ndarray::Axis(dimension);
+            if known(axis).is_none() {
                 values.insert_axis_inplace(along);
-            } else if known == Some(&line.centres()) {
-                continue;
             }
             let mut shape = values.raw_dim();
-            shape[dimension] = line.cells();
+            shape[dimension] = places[axis].len();
             let mut moved = ArrayD::zeros(shape);
-            for (plane, position) in moved.axis_iter_mut(along).zip(line.centres()) {
-                let (ends, share) = between(known.unwrap_or(&[0.0]), position, line);
-                let [low, high] = ends.map(|end| values.index_axis(along, end));
-                Zip::from(plane).and(low).and(high).for_each(|value, low, high| *value = low + share * (high - low));
+            for (plane, &(ends, share)) in moved.axis_iter_mut(along).zip(&places[axis]) {
+                let [low, high] =
+                    ends.map(|end| values.index_axis(along, needed[axis].partition_point(|&it| it < end)));
+                let blend = |value: &mut f64, &low: &f64, &high: &f64| {
+                    *value = if share == 0.0 { low } else { low + share * (high - low) }
+                };
+                Zip::from(plane).and(low).and(high).for_each(blend);
             }
             values = moved;
         }
-        values.into_raw_vec_and_offset().0
+        Ok(values.into_raw_vec_and_offset().0)
     }
+
+    /// The values at some rising `indices` along each axis that it has.
+    fn read(&self, input: &Input, indices: &[Vec<usize>; 3]) -> hdf5::Result<ArrayD<f64>> {
+        let (dataset, indices) = (input.0.dataset(&self.name)?, self.axes.iter().map(|(axis, _)| &indices[*axis]));
+        if self.axes.is_empty() {
+            return dataset.read_dyn();
+        }
+        let mut values = ArrayD::zeros(Vec::from_iter(indices.clone().map(Vec::len)));
+        for parts in indices.map(|indices| runs(indices)).multi_cartesian_product() {
+            let part: ArrayD<f64> = dataset.read_slice(selection(parts.iter().map(|(run, _)| run.clone())))?;
+            values.slice_each_axis_mut(|it| Slice::from(parts[it.axis.index()].1.clone())).assign(&part);
+        }
+        Ok(values)
+    }
+}
+
+/// The rising indices that some `places` lie between: one stretch, and at a periodic seam the far end too.
+fn indices(places: &[([usize; 2], f64)]) -> Vec<usize> {
+    let (across, plain): (Vec<[usize; 2]>, Vec<_>) =
+        places.iter().map(|(ends, _)| *ends).partition(|[low, high]| low > high);
+    let stretch = plain.into_iter().flatten().minmax().into_option().map_or(0..0, |(first, last)| first..last + 1);
+    stretch.chain(across.into_iter().flatten()).sorted().dedup().collect()
+}
+
+/// Each run of consecutive `indices`, and its place among them.
+fn runs(indices: &[usize]) -> Vec<(Range<usize>, Range<usize>)> {
+    let place = |index: usize| indices.partition_point(|&it| it < index);
+    let runs = indices.chunk_by(|one, next| one + 1 == *next).map(|run| run[0]..run[0] + run.len());
+    runs.map(|run| (run.clone(), place(run.start)..place(run.end))).collect()
 }
 
 /// The two of the `known` positions around `position`, and how far it is from the first to the second.

@@ -1,6 +1,7 @@
 //! The files that a run leaves: HDF5 snapshots, their XDMF index, monitors, checkpoints, pictures and the report.
 //!
 //! [`Results`] owns a run's folder and writes them all. [`Input`] reads fields back. `docs/output.md` describes the formats.
+//! Of several ranks, all make the same calls and the first alone writes.
 //!
 //! ```
 //! use ndarray::ArrayD;
@@ -38,9 +39,9 @@ mod results;
 mod scales;
 mod snapshot;
 mod summary;
+mod values;
 mod xdmf;
 
-pub use archive::Sample;
 pub use checkpoint::{Checkpoint, NewCheckpoint, Settings};
 pub use error::OutputError;
 pub use folder::{Destination, Earlier};
@@ -53,6 +54,7 @@ pub use plot::{font, short, shown};
 pub use results::{Results, Subject};
 pub use snapshot::{Series, Snapshot};
 pub use summary::{Status, Summary};
+pub use values::{Sample, Values};
 
 /// The version of the formats, recorded in every HDF5 file and summary.
 pub const FORMAT_VERSION: u32 = 1;

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ndarray::ArrayViewD;
 use rollwave_grid::{Axes, Grid};
+use rollwave_ranks::Ranks;
 use serde::{Deserialize, Serialize};
 
-use crate::archive::write_attribute;
+use crate::archive::{Archive, write_attribute};
 use crate::checkpoint::Notes;
 use crate::draft::sync_folder;
 use crate::error::Context;
@@ -19,7 +19,7 @@ use crate::report::Report;
 use crate::xdmf::Index;
 use crate::{
     Checkpoint, Destination, Frame, NewCheckpoint, OutputError, Picture, Row, Sample, Series, Settings, Snapshot,
-    Summary, check_column_name,
+    Summary, Values, check_column_name,
 };
 
 /// What the results are of.
@@ -72,11 +72,12 @@ impl Tally {
 pub(crate) type Tallies = BTreeMap<String, Tally>;
 
 /// The results of one run, which no other run can touch while this lives. Whatever a call has written stays readable if
-/// the run then fails.
+/// the run then fails. Of several ranks, the first alone writes, and on the others the calls do nothing.
 pub struct Results {
     folder: PathBuf,
     subject: Subject,
-    monitor: Monitor,
+    /// Only the first rank has one.
+    monitor: Option<Monitor>,
     tallies: Tallies,
     indices: HashMap<String, Index>,
     report: Report,
@@ -89,6 +90,29 @@ impl Results {
     /// If it resumes a run, the files go back to how they were at its [checkpoint](Self::take_checkpoint).
     pub fn create(destination: Destination<'_>, subject: Subject) -> Result<Results, OutputError> {
         subject.columns.iter().try_for_each(|column| check_column_name(column))?;
+        let ranks = Ranks::current()?;
+        let own = ranks.is_first().then(|| Results::claim(destination, subject.clone()));
+        let paths = |it: &Results| {
+            (it.folder.as_os_str().to_owned(), it.resumed.as_ref().map(|it| it.path().as_os_str().to_owned()))
+        };
+        let found = ranks.first(own.iter().flatten().map(paths).next());
+        own.unwrap_or_else(|| {
+            let (folder, checkpoint) = found.ok_or(OutputError::Elsewhere)?;
+            let resumed = checkpoint.map(|path| Checkpoint::open(path.into())).transpose()?;
+            let tallies = resumed.as_ref().map(|it| it.notes.tallies.clone()).unwrap_or_default();
+            Ok(Results {
+                folder: folder.into(),
+                subject,
+                monitor: None,
+                tallies,
+                indices: HashMap::new(),
+                report: Report::new(),
+                resumed,
+            })
+        })
+    }
+
+    fn claim(destination: Destination<'_>, subject: Subject) -> Result<Results, OutputError> {
         let claim = destination.claim()?;
         claim.checkpoint.iter().try_for_each(|checkpoint| checkpoint.check(&subject))?;
         claim.clear(&subject.inputs)?;
@@ -101,7 +125,7 @@ impl Results {
         let (tallies, last_row) = resumed.as_ref().map(|it| (it.notes.tallies.clone(), it.notes.last_row)).unzip();
         let (tallies, mut report) = (tallies.unwrap_or_default(), Report::new());
         let monitor = Monitor::open(monitor, &subject.columns, last_row.flatten(), |row| report.add(row));
-        let monitor = monitor.trying_to("write", &folder.join(MONITOR))?;
+        let monitor = Some(monitor.trying_to("write", &folder.join(MONITOR))?);
         let reopen = |(stem, tally): (&String, &Tally)| Ok((stem.clone(), Index::open(&folder, stem, tally.files)?));
         let indices = tallies.iter().map(reopen).collect::<Result<_, OutputError>>()?;
         Ok(Results { folder, subject, monitor, tallies, indices, report, resumed })
@@ -127,7 +151,12 @@ impl Results {
         let (stem, path) = (series.stem(), self.next_file(&series.stem(), "h5")?);
         let index = self.indices.entry(stem.clone()).or_insert_with(|| Index::new(&self.folder, &stem));
         let listing = (index, self.tallies.entry(stem).or_default());
-        Snapshot::begin(path, series, (&self.subject.case, (step, time)), Some(listing))
+        Snapshot::begin(
+            path,
+            series,
+            (self.monitor.as_ref().map(|_| &self.subject.case[..]), (step, time)),
+            Some(listing),
+        )
     }
 
     /// Draws the next `picture`, from `values` on its frame.
@@ -135,10 +164,12 @@ impl Results {
         &mut self,
         picture: &Picture,
         (step, time): (u64, f64),
-        values: ArrayViewD<T>,
+        values: impl Values<T>,
     ) -> Result<(), OutputError> {
         let path = self.next_file(&picture.stem(), "png")?;
-        picture.draw(&path, time, values).trying_to("write", &path)?;
+        if self.monitor.is_some() {
+            picture.draw(&path, time, values).trying_to("write", &path)?;
+        }
         self.tallies.entry(picture.stem()).or_default().count(step);
         Ok(())
     }
@@ -146,7 +177,7 @@ impl Results {
     fn next_file(&self, stem: &str, extension: &str) -> Result<PathBuf, OutputError> {
         let path = self.folder.join(numbered(stem, self.tallies.get(stem).map_or(0, |tally| tally.files), extension));
         path.parent()
-            .filter(|parent| !parent.is_dir() && **parent != self.folder)
+            .filter(|parent| self.monitor.is_some() && !parent.is_dir() && **parent != self.folder)
             .map_or(Ok(()), fs::create_dir)
             .trying_to("create", &path)
             .map(|()| path)
@@ -156,32 +187,38 @@ impl Results {
     pub fn statistics(&mut self, axes: Axes, now: (u64, f64), duration: f64) -> Result<Snapshot<'_>, OutputError> {
         let Subject { grid, case, .. } = &self.subject;
         let series = Series { frame: Frame::new(grid).along(axes), ..Series::new(grid) };
-        let mut means = Snapshot::begin(self.folder.join(STATISTICS), &series, (case, now), None)?;
-        means.archive.attempt(|archive| write_attribute(&archive.file, "duration", &duration)).map(|()| means)
+        let mut means = Snapshot::begin(
+            self.folder.join(STATISTICS),
+            &series,
+            (self.monitor.as_ref().map(|_| &case[..]), now),
+            None,
+        )?;
+        let noted =
+            |archive: &mut Archive| archive.attempt(|archive| write_attribute(&archive.file, "duration", &duration));
+        means.archive.iter_mut().try_for_each(noted).map(|()| means)
     }
 
     /// Begins a checkpoint, once all that has been written is on the disk.
     pub fn checkpoint(&mut self, step: u64, time: f64) -> Result<NewCheckpoint, OutputError> {
-        let files = self.indices.values().map(Index::sync).chain([self.monitor.file.sync_all()]);
+        let Some(monitor) = &self.monitor else { return Ok(NewCheckpoint(None)) };
+        let files = self.indices.values().map(Index::sync).chain([monitor.file.sync_all()]);
         let folders = self.tallies.keys().filter_map(|stem| self.folder.join(stem).parent().map(sync_folder));
         files.chain(folders).collect::<Result<(), _>>().trying_to("write to", &self.folder)?;
-        let notes = Notes {
-            settings: self.subject.all_settings(),
-            tallies: self.tallies.clone(),
-            last_row: self.monitor.last_row,
-        };
+        let notes =
+            Notes { settings: self.subject.all_settings(), tallies: self.tallies.clone(), last_row: monitor.last_row };
         NewCheckpoint::begin(&self.folder, &self.subject.case, (step, time), &notes)
     }
 
     /// Adds a batch of rows to `monitor.csv`, where other programs can read them at once.
     pub fn monitor(&mut self, rows: &[Row]) -> Result<(), OutputError> {
+        let Some(monitor) = &mut self.monitor else { return Ok(()) };
         rows.iter().for_each(|row| self.report.add(row));
-        self.monitor.append(rows).trying_to("write", &self.folder.join(MONITOR))
+        monitor.append(rows).trying_to("write", &self.folder.join(MONITOR))
     }
 
     /// Brings `report.html` and the animations up to date with a run that goes on, unless that was done a moment ago.
     pub fn refresh(&mut self, so_far: &Summary) -> Result<(), OutputError> {
-        if self.report.is_due() {
+        if self.monitor.is_some() && self.report.is_due() {
             self.report.write(&self.folder, &self.subject, &self.tallies, so_far)
         } else {
             Ok(())
@@ -190,7 +227,7 @@ impl Results {
 
     /// Writes `summary.json` and the final report, or replaces them.
     pub fn summarise(&mut self, summary: &Summary) -> Result<(), OutputError> {
-        let path = self.folder.join(SUMMARY);
+        let Some(path) = self.monitor.as_ref().map(|_| self.folder.join(SUMMARY)) else { return Ok(()) };
         summary.write(&path, self.subject.grid.cell_count()).trying_to("write", &path)?;
         self.report.write(&self.folder, &self.subject, &self.tallies, summary)
     }

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use ndarray::ArrayViewD;
 use rollwave_grid::Grid;
 
 use crate::archive::Archive;
@@ -10,7 +9,7 @@ use crate::error::Context;
 use crate::names::{FACES, SLICES, SNAPSHOTS};
 use crate::results::Tally;
 use crate::xdmf::{Field, Index};
-use crate::{Frame, OutputError, Sample, check_field_name, scales};
+use crate::{Frame, OutputError, Sample, Values, check_field_name, scales};
 
 /// A numbered series of snapshots, and how they are stored.
 #[derive(Clone, Debug)]
@@ -40,7 +39,9 @@ impl Series {
 /// A snapshot that is being written. Dropping it before [`finish`](Self::finish) leaves no file.
 #[must_use = "a snapshot is discarded unless it is finished"]
 pub struct Snapshot<'a> {
-    pub(crate) archive: Archive,
+    /// Only the first rank has one.
+    pub(crate) archive: Option<Archive>,
+    path: PathBuf,
     series: Series,
     now: (u64, f64),
     fields: Vec<Field>,
@@ -48,51 +49,62 @@ pub struct Snapshot<'a> {
 }
 
 impl<'a> Snapshot<'a> {
+    /// With no `case`, it writes nothing.
     pub(crate) fn begin(
         path: PathBuf,
         series: &Series,
-        (case, now): (&str, (u64, f64)),
+        (case, now): (Option<&str>, (u64, f64)),
         listing: Option<(&'a mut Index, &'a mut Tally)>,
     ) -> Result<Snapshot<'a>, OutputError> {
-        let archive = Archive::begin(path, case, now, false)?;
-        Ok(Snapshot { archive, series: series.clone(), now, fields: Vec::new(), listing })
+        let archive = case.map(|case| Archive::begin(path.clone(), case, now, false)).transpose()?;
+        Ok(Snapshot { archive, path, series: series.clone(), now, fields: Vec::new(), listing })
     }
 
     /// Stores a field's values at the cell centres, of shape (nz, ny, nx) less the axes that the frame lacks.
-    pub fn write<T: Sample>(&mut self, name: &str, values: ArrayViewD<'_, T>) -> Result<(), OutputError> {
+    pub fn write<T: Sample>(&mut self, name: &str, values: impl Values<T>) -> Result<(), OutputError> {
         check_field_name(name)?;
         if self.fields.iter().any(|field| field.name == name) {
             let reason = "the snapshot already has a field of that name";
             return Err(OutputError::Name { name: name.into(), what: "an output field", reason });
         }
         let Series { frame, is_single, is_compressed, .. } = &self.series;
-        self.archive.attempt(|archive| match (frame.pick(name, values)?, is_single) {
-            (values, true) => archive.store((name, *is_compressed), values, |it| it.into() as f32, |_| {}).map(drop),
-            (values, false) => archive.store((name, *is_compressed), values, |it| it, |_| {}).map(drop),
-        })?;
+        let values = frame.pick(name, values).trying_to("write", &self.path)?;
+        match (&mut self.archive, is_single) {
+            (Some(archive), true) => {
+                drop(archive.store((name, *is_compressed), values, |it| it.into() as f32, |_| {})?)
+            }
+            (Some(archive), false) => drop(archive.store((name, *is_compressed), values, |it| it, |_| {})?),
+            (None, _) => {}
+        }
         self.fields.push(Field { name: name.into(), bytes: if *is_single { 4 } else { size_of::<T>() } });
         Ok(())
     }
 
     /// Puts the snapshot on the disk under its final name, which it returns, and lists it in its XDMF file.
-    pub fn finish(mut self) -> Result<PathBuf, OutputError> {
-        let (frame, path) = (&self.series.frame, self.archive.path.clone());
-        self.archive.attempt(|Archive { file, datasets, .. }| {
-            let (fields, face_group) = (datasets.len(), file.create_group(FACES)?);
-            for axis in frame.axes().iter().rev() {
-                datasets.push(scales::create(file, axis.name(), &frame.centres(axis))?);
-            }
-            scales::attach(&datasets[fields..], &datasets[..fields])?;
-            for axis in frame.axes().iter() {
-                datasets.push(scales::create(&face_group, axis.name(), &frame.faces(axis))?);
-            }
-            Ok(())
-        })?;
-        self.archive.close()?.publish().trying_to("write", &path)?;
-        if let Some((index, tally)) = self.listing {
-            index.add(&path, self.now.1, frame, &self.fields)?;
-            tally.count(self.now.0);
+    pub fn finish(self) -> Result<PathBuf, OutputError> {
+        let Snapshot { archive, path, series: Series { frame, .. }, now: (step, time), fields, listing } = self;
+        let (index, tally) = listing.unzip();
+        if let Some(archive) = archive {
+            publish(archive, &frame)?;
+            index.into_iter().try_for_each(|index| index.add(&path, time, &frame, &fields))?;
         }
+        tally.into_iter().for_each(|tally| tally.count(step));
         Ok(path)
     }
+}
+
+fn publish(mut archive: Archive, frame: &Frame) -> Result<(), OutputError> {
+    let path = archive.path.clone();
+    archive.attempt(|Archive { file, datasets, .. }| {
+        let (fields, face_group) = (datasets.len(), file.create_group(FACES)?);
+        for axis in frame.axes().iter().rev() {
+            datasets.push(scales::create(file, axis.name(), &frame.centres(axis))?);
+        }
+        scales::attach(&datasets[fields..], &datasets[..fields])?;
+        for axis in frame.axes().iter() {
+            datasets.push(scales::create(&face_group, axis.name(), &frame.faces(axis))?);
+        }
+        Ok(())
+    })?;
+    archive.close()?.publish().trying_to("write", &path)
 }

@@ -37,6 +37,8 @@ pub struct Summary {
     pub backend: String,
     /// The GPU or processor that it ran on.
     pub device: String,
+    /// How many processes shared the grid.
+    pub ranks: usize,
     /// The tile strategy's name.
     pub strategy: String,
     /// The wall time before the first step.

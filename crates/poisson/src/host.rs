@@ -1,28 +1,37 @@
 //! The solver on the host, in three passes through the field: to the modes, along the ladder, and back.
 
+use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
 use bytemuck::Pod;
-use ndarray::{ArrayViewMut2, ArrayViewMut3, ShapeBuilder};
-use rollwave_grid::{Axis, Layout, Location};
+use ndarray::{ArrayViewMut2, ArrayViewMut3, aview1, s};
+use rollwave_grid::{Axis, Layout};
 use rustdct::DctNum;
 use rustdct::num_traits::Float;
 
-use crate::Problem;
 use crate::ladder::{self, LANES, Lanes};
 use crate::transform::{Planned, Scratch, room};
+use crate::{Phase, Problem, seam};
 
 /// Fewer points than this are not worth handing to another thread.
 const SMALLEST_TASK: usize = 4096;
 
 /// A [`Problem`] that is ready to be solved on rayon's threads. Their number changes no bit.
 pub trait Solver: Send + Sync {
-    /// Replaces the source in a field's `buffer` by the solution.
-    fn solve(&self, buffer: &mut [u8]);
+    /// Replaces the source in a field's `buffer` by the solution, or does one phase of that with a buffer of `seams`.
+    fn solve(&self, buffer: &mut [u8], seams: &mut [u8]);
 }
 
-/// The solver for a field of `T` that has this `layout`.
-pub fn solver<T: DctNum + Float + Pod + Default>(problem: &Problem, layout: Layout) -> Box<dyn Solver> {
+/// The solver for a field of `T` that has this `layout` and `size`, and for any `seams` that have that layout.
+pub fn solver<T: DctNum + Float + Pod + Default>(
+    problem: &Problem,
+    layout: Layout,
+    size: [usize; 3],
+    seams: Option<Layout>,
+) -> Box<dyn Solver> {
+    if problem.phase == Phase::Join {
+        return Box::new(seam::Joiner::<T>(layout, size, PhantomData));
+    }
     let narrow = |value: f64| T::from_f64(value).expect("any number has a nearest float");
     let transforms = problem.transforms.map(Planned::new);
     let mut eigenvalues = [Vec::new(), Vec::new(), Vec::new()];
@@ -30,8 +39,10 @@ pub fn solver<T: DctNum + Float + Pod + Default>(problem: &Problem, layout: Layo
         eigenvalues[transform.axis] = (0..transform.cells).map(|mode| narrow(transform.eigenvalue(mode))).collect();
     }
     Box::new(Host::<T> {
-        size: problem.grid.points(Location::CENTRE, problem.grid.span()).size(),
+        size,
         layout,
+        phase: problem.phase,
+        seams,
         along: problem.ladder.axis,
         scale: narrow(problem.ladder.unit().powi(2) / transforms.iter().map(Planned::gain).product::<f64>()),
         transforms,
@@ -44,6 +55,8 @@ pub fn solver<T: DctNum + Float + Pod + Default>(problem: &Problem, layout: Layo
 struct Host<T> {
     size: [usize; 3],
     layout: Layout,
+    phase: Phase,
+    seams: Option<Layout>,
     along: Axis,
     scale: T,
     transforms: [Planned<T>; 2],
@@ -77,21 +90,28 @@ fn turn<T>(strip: &mut ArrayViewMut2<T>, lines: &mut [T], copy: impl Fn(&mut T, 
 }
 
 impl<T: DctNum + Float + Pod + Default> Solver for Host<T> {
-    fn solve(&self, buffer: &mut [u8]) {
-        let values = &mut bytemuck::cast_slice_mut(buffer)[self.layout.element([0; 3])..];
-        let mut field = Block::from_shape(self.size.strides(self.layout.strides()), values).expect("the field fits");
+    fn solve(&self, buffer: &mut [u8], seams: &mut [u8]) {
         let (along, [across, third]) = (self.along, self.along.others());
+        let mut field = seam::view(buffer, self.layout, self.size);
+        let size = [self.size[across] * self.size[third], seam::ROWS, 1];
+        let seams = self.seams.map(|layout| Mutex::new(seam::view(seams, layout, size)));
 
         // A plane goes through both its transforms while it is in the cache.
         let planes = [(along, if along == Axis::X { LANES } else { 1 })];
-        self.share(field.view_mut(), [0; 3], &planes, &|block, _, room| self.transform(block, true, room));
+        if self.phase != Phase::Substitute {
+            self.share(field.view_mut(), [0; 3], &planes, &|block, _, room| self.transform(block, true, room));
+        }
         self.share(field.view_mut(), [0; 3], &[(third, 1), (across, LANES)], &|mut block, corner, room| {
             for (plane, mode) in block.axis_iter_mut(dimension(third)).zip(corner[third]..) {
                 let plane = if along == Axis::X { plane } else { plane.reversed_axes() };
-                self.climb(plane, self.eigenvalues[third][mode], &self.eigenvalues[across][corner[across]..], room);
+                let eigenvalues = (self.eigenvalues[third][mode], &self.eigenvalues[across][corner[across]..]);
+                let seams = seams.as_ref().map(|seams| (seams, mode * self.size[across] + corner[across]));
+                self.climb(plane, eigenvalues, seams, room);
             }
         });
-        self.share(field, [0; 3], &planes, &|block, _, room| self.transform(block, false, room));
+        if self.phase != Phase::Eliminate {
+            self.share(field, [0; 3], &planes, &|block, _, room| self.transform(block, false, room));
+        }
     }
 }
 
@@ -138,19 +158,42 @@ impl<T: DctNum + Float + Default> Host<T> {
         }
     }
 
-    /// Solves along the first axis of `plane`. Each column has one of the `eigenvalues`, and the one in `common`.
-    fn climb(&self, mut plane: ArrayViewMut2<T>, common: T, eigenvalues: &[T], workspace: &mut Workspace<T>) {
-        let count = self.nodes.len();
+    /// Solves along the first axis of `plane`. Each column has one of the `eigenvalues`, and the one in `common`. Their
+    /// `seams`, if they have any, start at a column.
+    fn climb(
+        &self,
+        mut plane: ArrayViewMut2<T>,
+        (common, eigenvalues): (T, &[T]),
+        seams: Option<(&Mutex<Block<T>>, usize)>,
+        workspace: &mut Workspace<T>,
+    ) {
+        let (count, link_after) = (plane.nrows(), |node: usize| [self.nodes[node + 1][0]; LANES]);
         let (values, pivots) = room(&mut workspace.ladders, 2 * count, [T::zero(); LANES]).split_at_mut(count);
-        for (mut strip, own) in plane.axis_chunks_iter_mut(ndarray::Axis(1), LANES).zip(eigenvalues.chunks(LANES)) {
-            let eigenvalues = std::array::from_fn(|lane| own.get(lane).map_or(T::one(), |&own| common + own));
-            let columns = ndarray::s![.., ..strip.ncols()];
-            if strip.ncols() < LANES {
+        let strips = plane.axis_chunks_iter_mut(ndarray::Axis(1), LANES).zip(eigenvalues.chunks(LANES));
+        for ((mut strip, own), skipped) in strips.zip((0..).step_by(LANES)) {
+            let eigenvalues: Lanes<T> = std::array::from_fn(|lane| own.get(lane).map_or(T::one(), |&own| common + own));
+            let lanes = strip.ncols();
+            if lanes < LANES {
                 values.fill([T::zero(); LANES]);
             }
-            ndarray::aview_mut2(values).slice_mut(columns).assign(&strip);
-            ladder::solve(&self.nodes, &eigenvalues, self.scale, values, pivots);
-            strip.assign(&ndarray::aview2(values).slice(columns));
+            ndarray::aview_mut2(values).slice_mut(s![.., ..lanes]).assign(&strip);
+            let node = |node: usize, values: &Lanes<T>| {
+                let [_, width, shunt] = self.nodes[node];
+                [eigenvalues.map(|value| value * width + shunt), values.map(|value| -self.scale * width * value)]
+            };
+            let segment = ladder::eliminate(node, link_after, values, pivots);
+            let mut ends = [ladder::close(&segment); 2];
+            if let Some((seams, first)) = seams {
+                let mut seams = seams.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut own = seams.slice_mut(s![first + skipped..first + skipped + lanes, .., 0]);
+                if self.phase == Phase::Eliminate {
+                    seam::SEGMENT.for_each(|row| own.column_mut(row).assign(&aview1(&segment[row][..lanes])));
+                    continue;
+                }
+                ends.iter_mut().zip(seam::SOLUTION).for_each(|(end, row)| own.column(row).assign_to(&mut end[..lanes]));
+            }
+            ladder::substitute(ends, link_after, values, pivots);
+            strip.assign(&ndarray::aview2(values).slice(s![.., ..lanes]));
         }
     }
 }

@@ -11,7 +11,7 @@
 //! let problem = Problem::new(&Grid::uniform([3], [0.0..3.0])?, |_| Problem::ODD)?;
 //! let layout = Layout::new(problem.grid.span(), [3, 1, 1], [0; 3]);
 //! let mut memory = vec![-1.0_f64; layout.allocation()];
-//! solver::<f64>(&problem, layout).solve(bytemuck::cast_slice_mut(&mut memory));
+//! solver::<f64>(&problem, layout, [3, 1, 1], None).solve(bytemuck::cast_slice_mut(&mut memory), &mut []);
 //! assert!((memory[layout.element([1, 0, 0])] - 1.25).abs() < 1e-15);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -19,9 +19,10 @@
 mod host;
 mod ladder;
 mod problem;
+pub mod seam;
 mod transform;
 
 pub use host::{Solver, solver};
 pub use ladder::Ladder;
-pub use problem::{Inseparable, Problem};
+pub use problem::{Inseparable, Phase, Problem};
 pub use transform::{Modes, Transform};

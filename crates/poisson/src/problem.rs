@@ -1,6 +1,7 @@
 //! Which axes are transformed, and which one is left to the tridiagonal systems.
 
 use std::fmt;
+use std::ops::Range;
 
 use rollwave_grid::{Axis, Grid, Side};
 
@@ -15,6 +16,21 @@ pub struct Problem {
     pub transforms: [Transform; 2],
     /// The third axis.
     pub ladder: Ladder,
+    /// How much of the solve this is.
+    pub phase: Phase,
+}
+
+/// A part of a solve. On several ranks, messages pass between the three that are not whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// All of it.
+    Whole,
+    /// The transforms, and the reduction of this rank's nodes to [seams](crate::seam).
+    Eliminate,
+    /// The solution of the rings that the ranks' seams make.
+    Join,
+    /// The solution at this rank's nodes from that at the seams, and the transforms back.
+    Substitute,
 }
 
 /// Two axes that no transform suits.
@@ -52,7 +68,17 @@ impl Problem {
         let [first, second] = along.others().map(transform);
         let mut transforms = [first?, second?];
         transforms.sort_by_key(|transform| transform.cells == 1);
-        Ok(Problem { grid: grid.clone(), transforms, ladder })
+        Ok(Problem { grid: grid.clone(), transforms, ladder, phase: Phase::Whole })
+    }
+
+    /// A `phase` of the solve, for the rank that has some of the ladder's `nodes`.
+    pub fn part(&self, nodes: Range<usize>, phase: Phase) -> Problem {
+        Problem { ladder: self.ladder.part(nodes), phase, ..self.clone() }
+    }
+
+    /// The number of tridiagonal systems, on the host.
+    pub fn columns(&self) -> usize {
+        self.transforms.iter().map(|transform| transform.cells).product()
     }
 
     /// Whether no side fixes the level. The source must then have no mean, and the solution is one of many.
@@ -66,6 +92,7 @@ impl fmt::Display for Problem {
         for Transform { axis, modes, .. } in self.transforms.iter().filter(|transform| transform.cells > 1) {
             write!(f, "{modes} along {axis}, ")?;
         }
-        write!(f, "tridiagonal along {}", self.ladder.axis)
+        let phase = ["", ", up to the seams", ", joining the seams", ", from the seams on"][self.phase as usize];
+        write!(f, "tridiagonal along {}{phase}", self.ladder.axis)
     }
 }

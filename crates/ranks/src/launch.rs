@@ -28,10 +28,10 @@ pub enum LaunchError {
     Started,
 }
 
-impl LaunchError {
-    /// Whether this process is the one that should say so.
-    pub fn is_first(self) -> bool {
-        number(["OMPI_COMM_WORLD_RANK", "SLURM_PROCID"].into_iter().chain(RANKS)).is_none_or(|rank| rank == 0)
+impl Ranks {
+    /// Whether the launcher made this process the first, or there was none. It needs no MPI.
+    pub fn is_launched_first() -> bool {
+        number(["OMPI_COMM_WORLD_RANK"].into_iter().chain(RANKS).chain(["SLURM_PROCID"])).is_none_or(|rank| rank == 0)
     }
 }
 

@@ -39,11 +39,15 @@ impl State<'_> {
                         get(access.index([x + i as i64, y + j as i64, z + k as i64]))
                     })
                 }
-                Source::Gather(field) => {
+                Source::Gather(field, _) => {
                     let get = self.reader(field);
                     Zip::from(operand(0)).and(operand(1)).and(operand(2)).map_collect(|&a, &b, &c| {
                         let mut index = [0; 3];
-                        field.axes().iter().zip([a, b, c]).for_each(|(axis, along)| index[axis] = along as i64);
+                        field
+                            .axes()
+                            .iter()
+                            .zip([a, b, c])
+                            .for_each(|(axis, along)| index[axis] = i64::from(along as i32));
                         get(index)
                     })
                 }

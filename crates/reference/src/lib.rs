@@ -7,14 +7,15 @@ mod evaluate;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use ndarray::{Array3, s};
 use rayon::prelude::*;
 use rollwave_expr::graph::{Graph, Value};
 use rollwave_expr::{Field, Fold, Type};
 use rollwave_grid::Region;
 use rollwave_stencil::{
-    Action, Backend, Batch, Buffer, HostMemory, Launch, Memory, Operation, Plan, Result, Routine, Storage, Store,
-    Strategy, Term, Tiling, Work,
+    Action, Backend, Batch, Buffer, Divider, HostMemory, Launch, Memory, Operation, Plan, Result, Routine, Storage,
+    Store, Strategy, Term, Tiling, Work,
 };
 
 use crate::evaluate::State;
@@ -49,11 +50,15 @@ impl Backend for Reference {
         &mut self.memory
     }
 
-    fn plan(&mut self, routine: Routine, _: Tiling, _: &mut Storage) -> Result<Plan> {
+    fn plan(&mut self, mut routine: Routine, _: Tiling, storage: &mut Storage) -> Result<Plan> {
+        Divider::new(&routine, &|problem| problem.columns()).finish(&mut routine, storage)?;
         let graph = Arc::new(routine.graph);
         let launch = |operation: Operation| {
+            if let Work::Trade(trade) = operation.work {
+                return Action::Trade { trade, clear: None };
+            }
             let used = graph.fields(operation.values()).chain(operation.targets());
-            let fields: Vec<Field> = used.filter(|field| !field.is_scalar()).cloned().collect();
+            let fields: Vec<Field> = used.filter(|field| !field.is_scalar()).unique().cloned().collect();
             self.operations.push((graph.clone(), operation, fields.clone()));
             Action::Launch { kernel: self.operations.len() - 1, fields }
         };
@@ -73,7 +78,9 @@ impl Backend for Reference {
     }
 
     fn submit(&mut self, batch: &Batch) -> Result<()> {
-        batch.launches.iter().try_for_each(|launch| self.run(launch, batch.scalars))
+        batch.launches.iter().try_for_each(|launch| self.run(launch, batch.scalars))?;
+        batch.copies.iter().for_each(|block| self.memory.copy_block(block));
+        Ok(())
     }
 }
 
@@ -104,15 +111,20 @@ impl Reference {
                     }
                 }
             }
-            Work::Solve { field, problem, .. } => {
-                HostMemory::solver(problem, field, storage).solve(state.memory.bytes_mut(launch.buffers[0]));
+            Work::Solve { field, problem, seams, .. } => {
+                state.memory.solve(&*HostMemory::solver(problem, field, seams.as_ref(), storage), &launch.buffers);
             }
+            Work::Trade(_) => unreachable!("a trade is no launch"),
             Work::Reduce { region, along: Some(along), terms } => {
                 for Term { value, result, .. } in terms {
                     let (values, lines) = (over(&state, *value, *region)?, ndarray::Axis(2 - *along as usize));
                     let sums = values.fold_axis(lines, 0.0, |sum, &bits| sum + f64::from_bits(bits));
                     let mut set = state.writer(result);
-                    result.points().tiles([1; 3]).zip(&sums).for_each(|(point, sum)| set(point.start, sum.to_bits()));
+                    storage
+                        .points(result)
+                        .tiles([1; 3])
+                        .zip(&sums)
+                        .for_each(|(point, sum)| set(point.start, sum.to_bits()));
                 }
             }
             Work::Reduce { region, along: None, terms } => {

@@ -6,8 +6,8 @@ use rollwave_cpu::Cpu;
 use rollwave_cuda::Cuda;
 use rollwave_reference::Reference;
 
-use crate::Result;
 use crate::stencil::{self, Tiling};
+use crate::{Ranks, Result};
 
 /// Where a simulation runs, and how its kernels go through the grid. Every choice gives the same bits.
 ///
@@ -26,13 +26,15 @@ impl Backend {
         Backend::cuda().or_else(|_| Backend::cpu()).or_else(|_| Ok(Backend::reference()))
     }
 
-    /// The first NVIDIA GPU. It needs the `cuda` feature.
+    /// The first NVIDIA GPU, or for each rank on a node the next. It needs the `cuda` feature.
     pub fn cuda() -> Result<Backend> {
         Ok(Backend(Cuda::new()?.into()))
     }
 
     /// The CPU's vector units, on the threads of rayon's pool. It needs AVX2 and FMA.
     pub fn cpu() -> Result<Backend> {
+        // Finding the ranks gives the pool its size.
+        Ranks::current()?;
         Ok(Backend(Cpu::new()?.into()))
     }
 

@@ -44,6 +44,12 @@ impl From<crate::grid::GridError> for Error {
     }
 }
 
+impl From<crate::LaunchError> for Error {
+    fn from(error: crate::LaunchError) -> Error {
+        stencil::Error::from(error).into()
+    }
+}
+
 impl From<stencil::Error> for Error {
     fn from(error: stencil::Error) -> Error {
         Error::Simulation(error.into())

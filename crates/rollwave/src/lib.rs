@@ -32,6 +32,7 @@
 //! | Solve Poisson's equation | [`solvers::Poisson`], [`solvers::Equations::poisson`] |
 //! | Write a step of your own | [`stencil::Program`], [`solvers::Integrator::program`] |
 //! | Choose where it runs | [`Backend`] |
+//! | Tell the ranks apart under MPI | [`Ranks`] |
 //! | Run a case file | [`Case`] |
 //! | Compare tile strategies | [`mod@bench`] |
 //! | Write HDF5 | [`io::Results`] |
@@ -44,6 +45,7 @@ mod error;
 pub use backend::Backend;
 pub use case::{Case, CaseError, Progress, wall_time};
 pub use error::{Error, Result};
+pub use rollwave_ranks::{LaunchError, Ranks};
 pub use rollwave_stencil::operators;
 pub use {
     ndarray, rollwave_boundary as boundary, rollwave_expr as expr, rollwave_grid as grid, rollwave_io as io,
@@ -61,7 +63,7 @@ pub mod prelude {
     pub use crate::operators::*;
     pub use crate::solvers::{Equations, Goal, Integrator, Interval, Simulation, Stop};
     pub use crate::stencil::{Assignment, Program, Strategy, Tiling};
-    pub use crate::{Backend, Case};
+    pub use crate::{Backend, Case, Ranks};
 }
 
 /// The manual's Rust is compiled and run with the tests.

@@ -56,10 +56,6 @@ impl Driver for Shim {
         "the host shim".into()
     }
 
-    fn address(&mut self, buffer: Buffer) -> u64 {
-        self.memory.bytes_mut(buffer).as_mut_ptr().expose_provenance() as u64
-    }
-
     fn load(&mut self, first: usize, sources: &[String]) -> Result<()> {
         self.modules.truncate(first);
         self.modules.extend(sources.par_iter().map(|source| compile(source, &self.cache)).collect::<Result<Vec<_>>>()?);
@@ -97,8 +93,13 @@ impl Memory for Shim {
         self.memory.available()
     }
 
+    /// It passes for a GPU's, so that messages between ranks are staged as they are there.
     fn is_host(&self) -> bool {
-        true
+        false
+    }
+
+    fn address(&mut self, buffer: Buffer) -> u64 {
+        self.memory.address(buffer)
     }
 
     fn allocate(&mut self, bytes: usize) -> Result<Buffer> {

@@ -3,7 +3,7 @@
 use rollwave_expr::{Expr, Field, Real, Type, clamp, select, time, time_step};
 use rollwave_grid::{Axes, Location};
 use rollwave_stencil::operators::{mean_along, relocate};
-use rollwave_stencil::{Assignment, Download, Program};
+use rollwave_stencil::{Assignment, Program};
 
 use crate::flow::Bodies;
 use crate::{Equations, Result, Simulation};
@@ -58,12 +58,13 @@ impl Statistics {
         Ok(run.machine().scalar(&duration())?)
     }
 
-    /// The mean with this `number` so far, at cell centres and in `f64`. Before the start it is that of the present state.
-    pub fn download<T: Real>(&self, run: &mut Simulation<T>, number: usize) -> Result<Download> {
+    /// A field that holds the mean with this `number` so far, until the next is asked for. It is at cell centres and in `f64`.
+    /// Before the start it is that of the present state.
+    pub fn mean<T: Real>(&self, run: &mut Simulation<T>, number: usize) -> Result<Field> {
         let mean = select(duration().gt(0.0), self.with(number, owed().into()) / duration(), self.present(number));
         let result = Field::new("(mean)", self.bodies.grid(), Location::CENTRE, self.axes()).with_type(Type::F64);
         run.machine().run(Program::default().observe([Assignment::new(&result, relocate(mean, Location::CENTRE))]))?;
-        Ok(run.machine().download(&result)?)
+        Ok(result)
     }
 
     fn sum(&self, number: usize) -> Field {

@@ -4,6 +4,7 @@
 //! machine whose speed drifts treats both alike. First come the cost model's candidates, and then the backend's other
 //! guesses at the winner's sizes. Each result goes to the cache, and the next run carries on from there.
 
+use rollwave_ranks::Ranks;
 use rollwave_stencil::Tiling;
 use rollwave_stencil::cache::Cache;
 
@@ -74,9 +75,10 @@ impl Duel {
 }
 
 impl Tuner {
-    /// `key` names the work and the device. There must be a candidate.
-    pub fn new(candidates: Vec<Candidate>, cache: Cache, key: String) -> Tuner {
-        let recalled = recall(&cache, &key).and_then(|(tiling, tried)| {
+    /// `key` names the work and the device. There must be a candidate. Only the first rank has a cache.
+    pub fn new(candidates: Vec<Candidate>, (cache, ranks): (Cache, Ranks), key: String) -> Tuner {
+        let cache = if ranks.is_first() { cache } else { Cache::default() };
+        let recalled = ranks.first(recall(&cache, &key)).and_then(|(tiling, tried)| {
             let known = candidates.iter().find(|known| Tiling { guess: tiling.guess, ..known.tiling } == tiling)?;
             Some((Candidate { tiling, ..*known }, tried))
         });
@@ -97,7 +99,7 @@ impl Tuner {
     /// For a backend that has no other way than `tiling`.
     pub fn untuned(tiling: Tiling) -> Tuner {
         let only = Candidate { tiling, steps: 1, unit: 1, seconds: LEG, seconds_to_compile: 0.0 };
-        Tuner { tried: GUESSES, ..Tuner::new(vec![only], Cache::default(), String::new()) }
+        Tuner { tried: GUESSES, ..Tuner::new(vec![only], (Cache::default(), Ranks::ALONE), String::new()) }
     }
 
     pub fn best(&self) -> Candidate {
@@ -206,7 +208,7 @@ mod tests {
             let tiling = Tiling { depth: Some(steps as usize), ..Strategy::Temporal.into() };
             Candidate { tiling, steps, unit: steps, seconds: 1e-3, seconds_to_compile: 1.0 }
         };
-        Tuner::new([4, 2, 6, 8].map(candidate).into(), cache, "work".into())
+        Tuner::new([4, 2, 6, 8].map(candidate).into(), (cache, Ranks::ALONE), "work".into())
     }
 
     /// Runs on a machine that likes a depth of 6 and the guess 2. Returns the seconds that went on challengers.

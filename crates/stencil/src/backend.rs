@@ -1,8 +1,12 @@
 //! What a backend does for a machine.
 
-use rollwave_expr::Field;
+use std::sync::Arc;
 
-use crate::{Result, Routine, Storage, Tiling};
+use rollwave_expr::Field;
+use rollwave_grid::Region;
+use serde::{Deserialize, Serialize};
+
+use crate::{Result, Routine, Storage, Tiling, Trade};
 
 /// Something that runs routines: a processor, with its memory and its way of making code.
 pub trait Backend: Send {
@@ -75,6 +79,24 @@ pub trait Memory: Send {
     /// Copies the start of a buffer into `bytes`.
     fn download(&mut self, buffer: Buffer, bytes: &mut [u8]) -> Result<()>;
 
+    /// Where a buffer is, as a kernel or MPI sees it.
+    fn address(&mut self, buffer: Buffer) -> u64;
+
+    /// Waits for the batches that were submitted.
+    fn wait(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// [`download`](Self::download), beside any batches that are running. They must not write the buffer.
+    fn download_meanwhile(&mut self, buffer: Buffer, bytes: &mut [u8]) -> Result<()> {
+        self.download(buffer, bytes)
+    }
+
+    /// [`upload`](Self::upload) likewise, to the start of a buffer that they do not touch.
+    fn upload_meanwhile(&mut self, buffer: Buffer, bytes: &[u8]) -> Result<()> {
+        self.upload(buffer, 0, bytes)
+    }
+
     /// Allocates the kind of the host's memory that downloads fill fastest.
     fn allocate_on_host(&mut self, bytes: usize) -> Result<HostBuffer> {
         Ok(Box::new(crate::HostMemory::zeros(bytes)?))
@@ -98,7 +120,7 @@ pub struct Plan {
 }
 
 /// What a cost model makes of a [`Plan`].
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     /// The time that a run takes.
     pub seconds: f64,
@@ -128,6 +150,13 @@ pub enum Action {
     },
     /// Two fields trade their buffers.
     Swap(Field, Field),
+    /// The ranks send each other what they need.
+    Trade {
+        /// What that is.
+        trade: Arc<Trade>,
+        /// The points that the next launch can compute meanwhile.
+        clear: Option<Region>,
+    },
 }
 
 impl Action {
@@ -146,6 +175,8 @@ pub struct Batch {
     pub scalars: Buffer,
     /// The launches.
     pub launches: Vec<Launch>,
+    /// Copies that follow them, in any order. They are made even if the machine has halted.
+    pub copies: Vec<Block>,
 }
 
 /// A kernel with its buffers.
@@ -155,4 +186,39 @@ pub struct Launch {
     pub kernel: usize,
     /// A buffer for each of the fields that the plan lists.
     pub buffers: Vec<Buffer>,
+    /// Which of its points to compute.
+    pub part: Part,
+}
+
+/// Some of a kernel's points.
+#[derive(Clone, Copy, Debug)]
+pub enum Part {
+    /// All of them.
+    Whole,
+    /// Any that suit the backend, within this box.
+    Within(Region),
+    /// All that it left out of those.
+    Beyond(Region),
+}
+
+/// A box of elements to copy. Each row is contiguous.
+#[derive(Clone, Copy, Debug)]
+pub struct Block {
+    /// From where, and to where.
+    pub ends: [Spot; 2],
+    /// The elements along x, y and z.
+    pub size: [usize; 3],
+    /// The bytes of one.
+    pub element: usize,
+}
+
+/// Where a [`Block`] lies, in bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct Spot {
+    /// The buffer.
+    pub buffer: Buffer,
+    /// Its first element.
+    pub start: usize,
+    /// From one row to the next, and from one plane to the next.
+    pub strides: [usize; 2],
 }

@@ -63,7 +63,7 @@ pub(crate) fn reads(graph: &Graph, values: &[(Value, Region)]) -> Result<Vec<(Fi
         reads
             .extend(demand.reads(graph).map(|(access, by)| (access.field.clone(), access.region(&region.shifted(by)))));
         reads.extend(demand.nodes().filter_map(|id| match &graph[id].source {
-            Source::Gather(field) => Some((field.clone(), field.points())),
+            Source::Gather(field, _) => Some((field.clone(), field.points())),
             _ => None,
         }));
     }

@@ -6,7 +6,7 @@ use rollwave_expr::{Field, Type};
 use rollwave_poisson::{Problem, Solver, solver};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-use crate::{Buffer, Error, Memory, Result, Storage};
+use crate::{Block, Buffer, Error, Memory, Result, Spot, Storage};
 
 const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
@@ -31,10 +31,25 @@ impl HostMemory {
         Ok(map)
     }
 
-    /// The solver of `problem` for the buffer of `field`.
-    pub fn solver(problem: &Problem, field: &Field, storage: &Storage) -> Box<dyn Solver> {
+    /// The solver of `problem` for the buffer of `field`, and for that of any `seams`.
+    pub fn solver(problem: &Problem, field: &Field, seams: Option<&Field>, storage: &Storage) -> Box<dyn Solver> {
         let new = if storage.element(field) == Type::F32 { solver::<f32> } else { solver::<f64> };
-        new(problem, storage.layout(field))
+        new(problem, storage.layout(field), storage.points(field).size(), seams.map(|seams| storage.layout(seams)))
+    }
+
+    /// Runs that on the `buffers` of those.
+    pub fn solve(&mut self, solver: &dyn Solver, buffers: &[Buffer]) {
+        let [field, seams] = *buffers else { return solver.solve(self.bytes_mut(buffers[0]), &mut []) };
+        let [(field, start), (seams, first)] = self.buffers.get_disjoint_mut([field.0, seams.0]).expect("they differ");
+        solver.solve(&mut field[*start..], &mut seams[*first..]);
+    }
+
+    /// Makes a copy of a batch.
+    pub fn copy_block(&mut self, &Block { ends: [from, to], size: [width, rows, planes], element }: &Block) {
+        for (plane, row) in itertools::iproduct!(0..planes, 0..rows) {
+            let at = |Spot { buffer, start, strides }| (buffer, start + row * strides[0] + plane * strides[1]);
+            self.copy_within(at(from), at(to), width * element);
+        }
     }
 
     /// A buffer's contents.
@@ -49,11 +64,11 @@ impl HostMemory {
         &mut map[*start..]
     }
 
-    /// Copies so many `bytes` from an offset in one buffer to an offset in another.
-    ///
-    /// # Panics
-    /// If the buffers are the same.
+    /// Copies so many `bytes` from an offset in one buffer to an offset in another, or in the same.
     pub fn copy_within(&mut self, from: (Buffer, usize), to: (Buffer, usize), bytes: usize) {
+        if from.0 == to.0 {
+            return self.bytes_mut(to.0).copy_within(from.1..from.1 + bytes, to.1);
+        }
         let [(source, start), (target, first)] =
             self.buffers.get_disjoint_mut([from.0.0, to.0.0]).expect("they differ");
         target[*first + to.1..][..bytes].copy_from_slice(&source[*start + from.1..][..bytes]);
@@ -71,6 +86,10 @@ impl Memory for HostMemory {
 
     fn is_host(&self) -> bool {
         true
+    }
+
+    fn address(&mut self, buffer: Buffer) -> u64 {
+        self.bytes_mut(buffer).as_mut_ptr().expose_provenance() as u64
     }
 
     fn allocate(&mut self, bytes: usize) -> Result<Buffer> {

@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | An author writes | [`Program`] | Assignments of expressions to fields |
 //! | Elaboration | [`Routine`] | The ghost fills and reductions that those need |
+//! | On several ranks, the [`Divider`] | [`Trade`] | Halos, and the rest that ranks hand to each other |
 //! | The [planner](plan) | [`plan::Kernel`] | Spare buffers, tables, and stages that are shared between cells |
 //! | A [`Backend`] | | Tiles, threads and machine code |
 //!
@@ -29,11 +30,13 @@ pub mod operators;
 pub mod plan;
 mod program;
 mod queue;
+mod round;
 mod routine;
+mod split;
 mod storage;
 mod tiling;
 
-pub use backend::{Action, Backend, Batch, Buffer, Estimate, HostBuffer, Launch, Memory, Plan};
+pub use backend::{Action, Backend, Batch, Block, Buffer, Estimate, HostBuffer, Launch, Memory, Part, Plan, Spot};
 use bytesize::ByteSize;
 pub use demand::Demand;
 pub use host::HostMemory;
@@ -42,6 +45,7 @@ pub use program::{Assignment, Constraints, Program};
 use rollwave_boundary::BoundaryError;
 use rollwave_expr::ExprError;
 pub use routine::{Operation, Purpose, Routine, Store, Term, Work};
+pub use split::{Divider, Share, Trade};
 pub use storage::Storage;
 pub use tiling::{Ghosts, Strategy, Tiling};
 
@@ -71,6 +75,9 @@ pub enum Error {
         /// In bytes.
         available: u64,
     },
+    /// The processes that were launched together cannot work together.
+    #[error(transparent)]
+    Launch(#[from] rollwave_ranks::LaunchError),
     /// The device, its driver or its compiler failed.
     #[error("{0}")]
     Backend(String),

@@ -4,7 +4,8 @@
 //! host follows those trades as it submits, without waiting. If the device halts part of the way through, the host
 //! goes back to the last known binding and replays the trades of the routines that did run.
 
-use crate::{Action, Backend, Batch, Buffer, Launch, Result, Storage};
+use crate::round::{Round, Staging};
+use crate::{Action, Backend, Batch, Buffer, Launch, Part, Result, Storage};
 
 /// Long batches are submitted less often, and take longer to record.
 const LAUNCHES_PER_BATCH: usize = 256;
@@ -12,7 +13,6 @@ const LAUNCHES_PER_BATCH: usize = 256;
 /// A list of actions, and the number by which the machine knows it.
 pub(crate) type Listed<'a> = (usize, &'a [Action]);
 
-#[derive(Debug)]
 pub(crate) struct Queue {
     pub scalars: Buffer,
     /// The buffer of each field, once all that was submitted has run.
@@ -22,6 +22,9 @@ pub(crate) struct Queue {
     recorded: Vec<Recorded>,
     /// The batches submitted since then.
     submitted: Vec<usize>,
+    /// The batches that have been made.
+    batches: usize,
+    staging: Staging,
 }
 
 #[derive(Debug)]
@@ -30,12 +33,14 @@ struct Recorded {
     passes: u64,
     /// The binding at the start, and after each list of each pass.
     bindings: Vec<Vec<Buffer>>,
-    batch: Batch,
+    /// Each batch, and any trade between the ranks that follows it.
+    turns: Vec<(Batch, Option<Round>)>,
 }
 
 impl Queue {
     pub fn new(scalars: Buffer) -> Queue {
-        Queue { scalars, binding: Vec::new(), settled: Vec::new(), recorded: Vec::new(), submitted: Vec::new() }
+        let (binding, settled, recorded, submitted, batches, staging) = Default::default();
+        Queue { scalars, binding, settled, recorded, submitted, batches, staging }
     }
 
     /// The buffer of each field, by its slot.
@@ -77,8 +82,13 @@ impl Queue {
                     && lists.clone().map(|list| list.0).eq(old.lists.iter().copied())
             };
             let id = self.recorded.iter().position(fits).unwrap_or_else(|| self.record(lists.clone(), length, storage));
-            let Recorded { batch, bindings, .. } = &self.recorded[id];
-            backend.submit(batch)?;
+            let Recorded { turns, bindings, .. } = &self.recorded[id];
+            for (batch, round) in turns {
+                if !batch.launches.is_empty() {
+                    backend.submit(batch)?;
+                }
+                round.iter().try_for_each(|round| round.make(backend, &mut self.staging))?;
+            }
             self.binding.copy_from_slice(&bindings[bindings.len() - 1]);
             self.submitted.push(id);
             passes -= length;
@@ -87,22 +97,36 @@ impl Queue {
     }
 
     fn record<'a>(&mut self, lists: impl Iterator<Item = Listed<'a>> + Clone, passes: u64, storage: &Storage) -> usize {
-        let (mut binding, mut launches) = (self.binding.clone(), Vec::new());
-        let mut bindings = vec![binding.clone()];
+        let mut batch = || {
+            self.batches += 1;
+            Batch { id: self.batches, scalars: self.scalars, launches: Vec::new(), copies: Vec::new() }
+        };
+        let (mut binding, mut turns) = (self.binding.clone(), Vec::<(Batch, Option<Round>)>::new());
+        let (mut bindings, mut open, mut early) = (vec![binding.clone()], batch(), None);
         for (_, actions) in (0..passes).flat_map(|_| lists.clone()) {
             for action in actions {
                 match action {
                     Action::Swap(one, other) => binding.swap(storage.slot(one), storage.slot(other)),
                     Action::Launch { kernel, fields } => {
                         let buffers = fields.iter().map(|field| binding[storage.slot(field)]).collect();
-                        launches.push(Launch { kernel: *kernel, buffers });
+                        let mut launch = Launch { kernel: *kernel, buffers, part: Part::Whole };
+                        if let (Some(clear), Some((_, Some(round)))) = (early.take(), turns.last_mut()) {
+                            let launches = vec![Launch { part: Part::Within(clear), ..launch.clone() }];
+                            (round.meanwhile, launch.part) = (Some(Batch { launches, ..batch() }), Part::Beyond(clear));
+                        }
+                        open.launches.push(launch);
+                    }
+                    Action::Trade { trade, clear } => {
+                        let round = Round::new(trade, storage, |field| binding[storage.slot(field)], &mut batch);
+                        turns.push((std::mem::replace(&mut open, batch()), Some(round)));
+                        early = *clear;
                     }
                 }
             }
             bindings.push(binding.clone());
         }
-        let batch = Batch { id: self.recorded.len(), scalars: self.scalars, launches };
-        self.recorded.push(Recorded { lists: lists.map(|list| list.0).collect(), passes, bindings, batch });
+        turns.push((open, None));
+        self.recorded.push(Recorded { lists: lists.map(|list| list.0).collect(), passes, bindings, turns });
         self.recorded.len() - 1
     }
 

@@ -1,13 +1,17 @@
 //! The fields that a machine holds, and their layouts.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use indexmap::IndexSet;
 use rollwave_expr::{Field, Precision, Type};
 use rollwave_grid::{Axes, Axis, Grid, Layout, Location, Region};
 
 use crate::routine::control;
-use crate::{Error, Result};
+use crate::{Error, Result, Share};
+
+/// The ends of a scratch field's axes. No simulation has them, so no scratch field is taken for one on the grid that is cut.
+const NOWHERE: Range<f64> = 0.0..1e300;
 
 /// The fields and scalars that a machine holds.
 ///
@@ -20,6 +24,7 @@ pub struct Storage {
     scalars: IndexSet<Field>,
     halos: HashMap<Grid, [usize; 3]>,
     is_padded: bool,
+    share: Share,
     /// The fingerprints of the values that are tabulated.
     tables: IndexSet<u64>,
 }
@@ -29,7 +34,7 @@ impl Storage {
     pub const MAX_SCALARS: usize = 1 << 16;
 
     /// Holds nothing but the machine's own scalars.
-    pub fn new(precision: Precision, is_padded: bool) -> Storage {
+    pub fn new(precision: Precision, is_padded: bool, share: Share) -> Storage {
         let scalars = IndexSet::from([control::halted(), control::halting(), control::completed()]);
         Storage {
             precision,
@@ -37,6 +42,7 @@ impl Storage {
             scalars,
             halos: HashMap::new(),
             is_padded,
+            share,
             tables: IndexSet::new(),
         }
     }
@@ -49,6 +55,22 @@ impl Storage {
     /// Whether rows are padded so that each is aligned.
     pub fn is_padded(&self) -> bool {
         self.is_padded
+    }
+
+    /// The part of the grid that this rank has. All indices here count from its corner.
+    pub fn share(&self) -> &Share {
+        &self.share
+    }
+
+    /// The points of `field` that this rank has.
+    pub fn points(&self, field: &Field) -> Region {
+        self.share.localised(field, &self.share.points(field))
+    }
+
+    /// As many cells as there are in that share, along the axes of `field`.
+    fn cells(&self, field: &Field) -> Region {
+        let all = field.grid().map_or(Region::ORIGIN, |grid| grid.points(Location::CENTRE, field.axes()));
+        self.share.localised(field, &all.intersection(&self.share.points(field)))
     }
 
     pub(crate) fn table_number(&mut self, fingerprint: u64) -> usize {
@@ -72,13 +94,35 @@ impl Storage {
             self.scalars.insert(field.clone());
             return Ok(());
         };
-        let (halo, points) = (self.halos.entry(grid.clone()).or_default(), points.hull(&field.points()));
+        let (cells, points) = (self.cells(field), points.hull(&self.points(field)));
+        let halo = self.halos.entry(grid.clone()).or_default();
         for axis in field.axes().iter() {
-            let beyond = (-points.start[axis]).max(points.end[axis] - grid.line(axis).cells() as i64);
+            let beyond = (-points.start[axis]).max(points.end[axis] - cells.end[axis]);
             halo[axis] = halo[axis].max(beyond as usize);
         }
         self.fields.insert(field.clone());
         Ok(())
+    }
+
+    /// [`reserve`](Self::reserve), with as many ghosts as `points` have beyond the whole grid.
+    pub(crate) fn reserve_ghosts(&mut self, field: &Field, points: Region) -> Result<()> {
+        let (all, own) = (field.points(), self.points(field));
+        let end = Axis::ALL.map(|axis| own.end[axis] + points.end[axis] - all.end[axis]);
+        self.reserve(field, Region { start: points.start.map(|start| start.min(0)), end })
+    }
+
+    /// Makes room for a field of a `size` along some `axes`, on a grid of its own. No other rank has a part in it.
+    pub fn scratch(&mut self, name: impl Into<String>, size: [usize; 3], axes: Axes, ty: Type) -> Result<Field> {
+        let field = Field::new(name, &Storage::scratch_grid(size)?, Location::CENTRE, axes).with_type(ty);
+        self.reserve(&field, field.points()).map(|()| field)
+    }
+
+    /// The grid of such a field.
+    pub fn scratch_grid(size: [usize; 3]) -> Result<Grid> {
+        let too_large = |_| {
+            Error::Program("the grid is too large for the room that its reductions, solves and messages take".into())
+        };
+        Grid::uniform(size, [NOWHERE; 3]).map_err(too_large)
     }
 
     /// Goes back to the fields and layouts of an `earlier` state, or to none. The scalars stay.
@@ -115,15 +159,13 @@ impl Storage {
     pub fn layout(&self, field: &Field) -> Layout {
         let Some(grid) = field.grid() else { return Layout::new(Axes::NONE, [1; 3], [0; 3]) };
         let new = if self.is_padded { Layout::new } else { Layout::unpadded };
-        new(field.axes(), grid.points(Location::CENTRE, field.axes()).size(), self.halo(grid))
+        new(field.axes(), self.cells(field).size(), self.halo(grid))
     }
 
     /// All the points that a field's buffer has room for.
     pub fn extent(&self, field: &Field) -> Region {
         let Some(grid) = field.grid() else { return Region::ORIGIN };
-        let halo = field.axes().keep(self.halo(grid)).map(|layers| layers as i64);
-        let offsets = Region { start: halo.map(|layers| -layers), end: Axis::ALL.map(|axis| halo[axis] + 1) };
-        grid.points(Location::CENTRE, field.axes()).grown(&offsets)
+        self.cells(field).grown(&Region::around(field.axes().keep(self.halo(grid)).map(|layers| layers as i64)))
     }
 
     /// The type of a field's elements.

@@ -9,7 +9,7 @@ use parry3d::query::PointQuery;
 use parry3d::shape::TriMesh;
 use rayon::prelude::*;
 use rollwave_expr::Field;
-use rollwave_grid::{Axis, Grid};
+use rollwave_grid::{Axis, Grid, Region};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::Mesh;
@@ -22,8 +22,8 @@ impl Mesh {
     /// The distance from each cell of `grid`, negative inside, and level from eight cells away on. It is worked out when
     /// a simulation first needs it. A grid in two dimensions cuts the surface half way along z.
     pub fn distance(&self, grid: &Grid) -> Field {
-        let widest = |axis: Axis| (0..grid.line(axis).cells() as i64).map(move |cell| grid.line(axis).width(cell));
-        let (band, mut mesh) = (BAND * grid.axes().flat_map(widest).fold(0.0, f64::max), self.clone());
+        let widest = grid.axes().map(|axis| grid.line(axis).max_width()).fold(0.0, f64::max);
+        let (band, mut mesh) = (BAND * widest, self.clone());
         if grid.dimensions() < 3 {
             // Drawn out like this, its ends are too far off to count.
             let [low, high] = mesh.span(Axis::Z);
@@ -36,16 +36,19 @@ impl Mesh {
         let mut digest = Xxh3Default::new();
         mesh.triangles.iter().for_each(|it| mesh.points(it).map(|point| point.map(f64::to_bits)).hash(&mut digest));
         let own = grid.clone();
-        Field::given(format!("(surface {:032x})", digest.digest128()), grid, move || mesh.distances(&own, band))
+        Field::given(format!("(surface {:032x})", digest.digest128()), grid, move |cells| {
+            Ok(mesh.distances(&own, cells, band))
+        })
     }
 
     fn points(&self, triangle: &[u32; 3]) -> [Point; 3] {
         triangle.map(|corner| self.corners[corner as usize])
     }
 
-    fn distances(&self, grid: &Grid, band: f64) -> Vec<f64> {
-        let [xs, ys, zs] =
-            Axis::ALL.map(|axis| if grid.span().contains(axis) { grid.line(axis).centres() } else { vec![0.0] });
+    fn distances(&self, grid: &Grid, cells: &Region, band: f64) -> Vec<f64> {
+        let [xs, ys, zs] = Axis::ALL.map(|axis| {
+            if grid.span().contains(axis) { grid.line(axis).centres_of(cells.along(axis)) } else { vec![0.0] }
+        });
         let corners = self.corners.iter().copied().map(Vector::from).collect();
         let tree = TriMesh::new(corners, self.triangles.clone()).expect("a mesh has triangles");
 
@@ -60,7 +63,7 @@ impl Mesh {
             }
         }
 
-        let mut distances = vec![0.0; grid.cell_count()];
+        let mut distances = vec![0.0; cells.len()];
         distances.par_chunks_mut(xs.len()).zip(crossings).enumerate().for_each(|(row, (distances, mut crossings))| {
             crossings.sort_by(|one, other| one.0.total_cmp(&other.0));
             let (mut ahead, mut walk) = (crossings.into_iter().peekable(), self.shells.walk());

@@ -7,7 +7,7 @@
 //! let [o, x, y, z] = [[0.0, 0.0, 0.0], [4.0, 0.0, 0.0], [0.0, 4.0, 0.0], [0.0, 0.0, 4.0]];
 //! let corner = Mesh::new(vec![[o, y, x], [o, x, z], [o, z, y], [x, y, z]])?.translated([1.0, 0.0, 0.0]);
 //! let distance = corner.distance(&Grid::uniform([3, 1, 1], [0.0..3.0, 0.0..2.0, 0.0..2.0])?);
-//! assert_eq!(distance.given_values().unwrap()[..2], [0.5, -0.5]);
+//! assert_eq!(distance.given_values(&distance.points()).unwrap()?[..2], [0.5, -0.5]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

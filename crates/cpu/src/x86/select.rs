@@ -328,8 +328,11 @@ impl Selection {
     }
 
     fn gather(&mut self, buffer: usize, layout: &Layout, indices: impl Iterator<Item = usize>, size: usize) -> usize {
-        let mut element = self.constant(layout.element([0; 3]) as u64, 8);
+        // An index into a halo is negative, and is widened as if it had no sign.
+        const BIAS: i64 = 1 << 30;
+        let mut element = self.constant(layout.element([-BIAS; 3]) as u64, 8);
         for (axis, index) in layout.axes().iter().zip(indices) {
+            let index = self.with_constant(Vpaddd, index, BIAS as u64);
             let (index, stride) =
                 (self.apply(Op::Convert, Type::U32, &[index]), self.constant(layout.strides()[axis] as u64, 8));
             let distance = self.multiply_64(index, stride);

@@ -34,6 +34,7 @@ pub fn source(kernel: &Kernel, shape: &Shape, storage: &Storage) -> String {
         Skeleton::Reduce => rollwave_kernels::REDUCE,
         Skeleton::Sums => rollwave_kernels::SUMS,
         Skeleton::Poisson => rollwave_kernels::POISSON,
+        Skeleton::Seams => rollwave_kernels::SEAMS,
         Skeleton::Direct => rollwave_kernels::DIRECT,
         Skeleton::Overlapped => rollwave_kernels::OVERLAPPED,
         Skeleton::Rolling(_) => rollwave_kernels::ROLLING,
@@ -80,10 +81,13 @@ impl Printer<'_> {
                 constants!(self, "constexpr int": WATCH = watch.map_or(-1, |slot| slot as i64))
             }
             Sink::Solve(problem) => {
-                let fields = &self.kernel.fields;
-                let [solved, tables] =
-                    [0, poisson::TABLES].map(|buffer| self.way(buffer, &Access::here(&fields[buffer])));
-                writeln!(self.text, "using Solved = {solved};\nusing Tables = {tables};")?;
+                let (fields, [_, tables, _]) = (&self.kernel.fields, Spectrum(problem).buffers());
+                let ways = [("Solved", poisson::SOLVED), ("Seams", usize::from(tables > 2)), ("Tables", tables)];
+                for (name, buffer) in ways.into_iter().filter(|&(_, buffer)| buffer < fields.len()) {
+                    let way = self.way(buffer, &Access::here(&fields[buffer]));
+                    writeln!(self.text, "using {name} = {way};")?;
+                }
+                constants!(self, "constexpr Index": REGION_SIZE = braced(&self.kernel.region.size()))?;
                 Spectrum(problem).print(type_name(self.storage.element(&fields[0])), &mut self.text)
             }
             Sink::Sums { along, targets, .. } => {

@@ -13,6 +13,7 @@ use std::sync::Arc;
 pub use held::{Held, Origin};
 pub use rolling::Rolling;
 use rollwave_grid::{Axes, Axis, Index, Region};
+use rollwave_poisson::Phase;
 use rollwave_stencil::plan::{Draft, Finished, Kernel, Sink};
 use rollwave_stencil::{Strategy, Tiling};
 pub use walls::CLOSURE;
@@ -46,6 +47,7 @@ pub enum Skeleton {
     Reduce,
     Sums,
     Poisson,
+    Seams,
     Direct,
     Overlapped,
     Rolling(Box<Rolling>),
@@ -122,9 +124,10 @@ fn untiled(kernel: &Kernel, limits: Limits) -> Shape {
         held: Vec::new(),
         frame: None,
     };
-    match kernel.sink {
+    match &kernel.sink {
         Sink::Scalars(_) => shape(Skeleton::Scalars, [1; 3], 1),
         Sink::Folds { .. } => shape(Skeleton::Reduce, [1; 3], 128),
+        Sink::Solve(problem) if problem.phase == Phase::Join => shape(Skeleton::Seams, [1; 3], 64),
         Sink::Solve(_) => shape(Skeleton::Poisson, [1; 3], crate::poisson::THREADS),
         Sink::Fields { .. } | Sink::Sums { .. } => {
             // A small fill has few points and many loads, which would all queue on one multiprocessor.

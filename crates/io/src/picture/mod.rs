@@ -8,8 +8,7 @@ use std::io::{self, BufReader};
 use std::path::Path;
 
 pub(crate) use animation::animate;
-use itertools::Itertools;
-use ndarray::{Array2, ArrayViewD};
+use ndarray::Array2;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use rollwave_grid::Axis;
@@ -18,7 +17,7 @@ use self::palette::Palette;
 use crate::draft::write_whole;
 use crate::names::PICTURES;
 use crate::plot::{self, MARGINS, Scale, failed, font, short};
-use crate::{Frame, Sample};
+use crate::{Frame, Sample, Values};
 
 /// The pixels of a field's plot: at most, across and up; and at least, either way.
 const LARGEST: [f64; 2] = [960.0, 600.0];
@@ -48,16 +47,19 @@ impl Picture {
     }
 
     /// A cell whose value is NaN is left blank.
-    pub(crate) fn draw<T: Sample>(&self, path: &Path, time: f64, values: ArrayViewD<T>) -> io::Result<()> {
+    pub(crate) fn draw<T: Sample>(&self, path: &Path, time: f64, values: impl Values<T>) -> io::Result<()> {
         crate::check_field_name(&self.name).map_err(failed)?;
-        let values = self.frame.pick(&self.name, values).map_err(io::Error::other)?;
+        let values = self.frame.pick(&self.name, values)?;
         let place =
             self.frame.cut.map(|(axis, position)| format!(", {axis} = {}", short(position, 4))).unwrap_or_default();
         let caption = format!("{} at t = {}{place}", self.name, short(time, 6));
         let (indices, palette) = match Vec::from_iter(self.frame.axes().iter())[..] {
             [axis] => {
-                let points =
-                    Vec::from_iter(self.frame.centres(axis).into_iter().zip(values.iter().map(|&it| it.into())));
+                let (centres, mut points) = (self.frame.centres(axis), Vec::new());
+                values.slabs(|first, slab| {
+                    points.extend(centres[first..].iter().zip(&slab).map(|(&x, &value)| (x, value.into())));
+                    Ok(())
+                })?;
                 (
                     ink([800, 440], &caption, |area| plot::curve(area, axis.name(), &points, self.range))?,
                     Palette::Diverging,
@@ -73,7 +75,7 @@ impl Picture {
         &self,
         axes: [Axis; 2],
         caption: &str,
-        values: ArrayViewD<T>,
+        values: impl Values<T>,
     ) -> io::Result<(Array2<u8>, Palette)> {
         let faces = axes.map(|axis| self.frame.faces(axis));
         let lengths = faces.each_ref().map(|faces| faces[faces.len() - 1] - faces[0]);
@@ -84,14 +86,23 @@ impl Picture {
             let inner = &faces[axis][1..faces[axis].len() - 1];
             Vec::from_iter((0..size[axis]).map(|pixel| inner.partition_point(|&face| face <= position(pixel))))
         });
-        let pixels =
-            Array2::from_shape_fn((size[1], size[0]), |(j, i)| values[[rows[size[1] - 1 - j], columns[i]]].into());
+        let (mut pixels, [mut low, mut high]) = (Array2::zeros((size[1], size[0])), [f64::NAN; 2]);
+        values.slabs(|first, slab| {
+            let shown = pixels
+                .outer_iter_mut()
+                .zip(rows.iter().rev())
+                .filter(|(_, row)| (first..first + slab.shape()[0]).contains(row));
+            shown.for_each(|(mut line, row)| {
+                line.iter_mut().zip(&columns).for_each(|(pixel, &it)| *pixel = slab[[row - first, it]].into())
+            });
+            let finite = slab.iter().map(|&it| it.into()).filter(|it: &f64| it.is_finite());
+            finite.for_each(|value| [low, high] = [low.min(value), high.max(value)]);
+            Ok(())
+        })?;
         let (scale, palette) = palette::choose(&pixels, self.range);
 
         let ([left, right, top, bottom], [width, height]) = (MARGINS, size.map(|pixels| pixels as u32));
-        let (bar_at, all) =
-            (left + width + right, values.iter().map(|&it| it.into()).filter(|it: &f64| it.is_finite()));
-        let (low, high) = all.minmax().into_option().unwrap_or((f64::NAN, f64::NAN));
+        let bar_at = left + width + right;
         let digits = if low < high { 4 + (low.abs() / (high - low)).log10().max(0.0) as usize } else { 7 };
         let caption = format!("{caption}     from {} to {}", short(low, digits), short(high, digits));
         let mut indices = ink([CAPTION.max(bar_at + BAR[1]), top + height + bottom], &caption, |area| {

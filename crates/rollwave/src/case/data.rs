@@ -20,7 +20,7 @@ pub(super) fn load(root: &mut Entry, kind: Kind, folder: &Path, grid: &Grid) -> 
     };
     let mut given = |input: &Input, dataset: &str, place: &Entry| {
         let (source, own) = (input.read(dataset, grid).map_err(|error| place.span.error(error))?, grid.clone());
-        all.push(Field::given(format!("(data {:016x})", source.digest()), grid, move || source.on(&own)));
+        all.push(Field::given(format!("(data {:016x})", source.digest()), grid, move |cells| source.on(&own, cells)));
         Read::Ok(Value::Given(all[all.len() - 1].clone()))
     };
 

@@ -15,7 +15,7 @@ use crate::grid::Side;
 use crate::operators::maximum;
 use crate::solvers::{self, Goal, Simulation};
 use crate::stencil::{self, Backend};
-use crate::{Error, Result};
+use crate::{Error, Ranks, Result};
 
 /// Planning gives the exact need for memory, but fails on a grid that is far too large. Up to this size it is tried.
 const ALWAYS_PLANNED: ByteSize = ByteSize::tib(1);
@@ -58,7 +58,7 @@ impl Case {
         let mut backend = backend.into();
         let cells: f64 = self.grid().axes().map(|axis| self.grid().line(axis).cells() as f64).product();
         let fields = self.fields().filter(|field| field.axes() == self.grid().span());
-        let least = cells * (fields.count() * size_of::<T>()) as f64;
+        let least = cells * (fields.count() * size_of::<T>()) as f64 / Ranks::current()?.count() as f64;
         // A backend that only plans has no memory to run short of.
         let available = backend.memory().available().ok();
         match available.filter(|&available| least > available as f64) {

@@ -3,6 +3,7 @@
 use bytesize::ByteSize;
 use itertools::Itertools;
 use rollwave::prelude::*;
+use rollwave::stencil::Share;
 
 use super::{Outcome, count_of_steps, short};
 
@@ -15,6 +16,12 @@ pub fn introduce(case: &Case, backend: &Backend) {
     say!("grid     {cells} cells, {}, {}", Type::Real.resolve(case.precision()), case.integrator().name());
 }
 
+pub fn describe_ranks(share: &Share) {
+    if share.ranks().count() > 1 {
+        say!("ranks    {share}");
+    }
+}
+
 pub fn check(case: &Case, backend: Backend) -> Outcome {
     introduce(case, &backend);
     in_precision!(check_in(case, backend))
@@ -22,6 +29,7 @@ pub fn check(case: &Case, backend: Backend) -> Outcome {
 
 fn check_in<T: Real>(case: &Case, backend: Backend) -> Outcome {
     let mut run = case.simulation::<T>(backend)?;
+    describe_ranks(run.machine().storage().share());
     for axis in case.grid().axes() {
         say!("{axis:9}{}", describe(case.grid().line(axis)));
     }
@@ -34,7 +42,8 @@ fn check_in<T: Real>(case: &Case, backend: Backend) -> Outcome {
     });
     say!("ghosts   {}", widths.format(", "));
     case.check_memory(&mut run)?;
-    say!("memory   {}", ByteSize(run.machine().memory_needed()));
+    let (ranks, own) = (run.machine().ranks(), run.machine().memory_needed());
+    say!("memory   {}{}", ByteSize(ranks.largest(own as f64) as u64), if ranks.count() > 1 { " a rank" } else { "" });
 
     case.initialise(&mut run)?;
     let dt = case.first_time_step(&mut run)?;
@@ -47,10 +56,8 @@ fn check_in<T: Real>(case: &Case, backend: Backend) -> Outcome {
 }
 
 fn describe(line: &Line) -> String {
-    let spacing = line.uniform_width().map(short).unwrap_or_else(|| {
-        let widest = (0..line.cells() as i64).map(|cell| line.width(cell)).fold(0.0, f64::max);
-        format!("{} to {}", short(line.min_width()), short(widest))
-    });
+    let widths = || format!("{} to {}", short(line.min_width()), short(line.max_width()));
+    let spacing = line.uniform_width().map_or_else(widths, short);
     let ends = if line.is_periodic() { ", periodic" } else { "" };
     format!("from {} to {}, spacing {spacing}{ends}", short(line.range().start), short(line.range().end))
 }
@@ -62,6 +69,7 @@ pub fn explain(case: &Case, backend: Backend, source: bool) -> Outcome {
 
 fn explain_in<T: Real>(case: &Case, backend: Backend, source: bool) -> Outcome {
     let mut run = case.simulation::<T>(backend)?;
+    describe_ranks(run.machine().storage().share());
     let step = ("a step".to_owned(), run.plan(case.time_step())?);
     let pass =
         run.plan_passes(case.time_step())?.into_iter().map(|(pass, steps)| (format!("a pass of {steps} steps"), pass));

@@ -1,10 +1,14 @@
 //! The command line.
 
-/// Prints a line. A reader that has gone away, as `head` does, is no reason to stop a run.
+/// Prints a line. A reader that has gone away, as `head` does, is no reason to stop a run. Of several ranks, only the
+/// first speaks.
 macro_rules! say {
     ($($text:tt)*) => {{
         use std::io::Write;
-        let _ = writeln!(std::io::stdout(), $($text)*);
+        let line = format!($($text)*);
+        if $crate::command::is_first() {
+            let _ = writeln!(std::io::stdout(), "{line}");
+        }
     }};
 }
 
@@ -118,7 +122,7 @@ pub struct Settings {
     /// Change a key of the case, as in --set grid.cells=[64,64] or --set time.integrator=rk4
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
-    /// The CPU threads to use [default: one for each core]
+    /// The CPU threads to use [default: one for each core, or for each of a rank's cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     threads: Option<u16>,
 }
@@ -168,6 +172,10 @@ impl<E: Into<rollwave::Error>> From<E> for Failure {
 
 type Outcome<T = ()> = Result<T, Failure>;
 
+fn is_first() -> bool {
+    Ranks::current().is_ok_and(Ranks::is_first)
+}
+
 fn short(number: f64) -> String {
     rollwave::io::short(number, 7)
 }
@@ -182,7 +190,23 @@ fn count_of_steps(steps: u64) -> String {
 }
 
 impl Command {
+    fn settings(&self) -> Option<&Settings> {
+        match self {
+            Command::Run { case, .. }
+            | Command::Check { case, .. }
+            | Command::Verify { case, .. }
+            | Command::Explain { case, .. } => Some(&case.settings),
+            Command::Bench { settings, .. } => Some(settings),
+            _ => None,
+        }
+    }
+
     pub fn run(self) -> Outcome {
+        if let Some(threads) = self.settings().and_then(|settings| settings.threads) {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
+            pool.map_err(|error| Failure { message: format!("cannot start the threads: {error}"), status: 1 })?;
+        }
+        let ranks = Ranks::current()?;
         match self {
             Command::Run { case, backend, options } => {
                 let stopper = run::Stopper::new(&options)?;
@@ -201,6 +225,7 @@ impl Command {
                 inspect::explain(&case.load()?, backend.open_to_plan(source)?, source)
             }
             Command::Cases => bundled::list(),
+            Command::New { .. } if !ranks.is_first() => Ok(()),
             Command::New { name, file } => bundled::write(&name, file),
             Command::Schema => print(rollwave_cases::SCHEMA),
             Command::Completions { shell } => {
@@ -220,8 +245,6 @@ impl CaseChoice {
 
 impl Settings {
     fn apply(&self, read: impl FnOnce(&[&str]) -> Result<Case, rollwave::CaseError>) -> Outcome<Case> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build_global();
-        pool.map_err(|error| Failure { message: format!("cannot start the threads: {error}"), status: 1 })?;
         Ok(read(&self.set.iter().map(String::as_str).collect::<Vec<_>>())?)
     }
 }

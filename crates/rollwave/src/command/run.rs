@@ -14,7 +14,7 @@ use rollwave::prelude::*;
 use rollwave::{Progress, solvers};
 use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1, SIGXFSZ};
 
-use super::inspect::introduce;
+use super::inspect::{describe_ranks, introduce};
 use super::{Failure, Outcome, count_of_steps, short};
 
 pub const EXAMPLES: &str = "Examples:
@@ -135,6 +135,7 @@ enum Display {
 
 impl Display {
     fn new(first: Progress) -> Display {
+        describe_ranks(first.share);
         say!("results  {}", first.folder.display());
         if let Some(checkpoint) = first.resumed {
             checkpoint.damage.iter().for_each(|damage| _ = writeln!(stderr(), "warning: {damage}"));
@@ -145,7 +146,7 @@ impl Display {
                 short(first.time)
             );
         }
-        if !stdout().is_terminal() {
+        if !stdout().is_terminal() || !first.share.ranks().is_first() {
             let (now, tenths) = (Instant::now(), (10.0 * first.fraction) as u32);
             return Display::Log { started: (now, first.fraction), last_line: now, tenths };
         }

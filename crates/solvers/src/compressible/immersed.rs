@@ -9,7 +9,7 @@
 //! ```
 
 use itertools::Itertools;
-use rollwave_expr::{Expr, Field, OnGrid, Type, abs, clamp, exp, floor, max, min, modulo, rarely, select, sqrt, tiny};
+use rollwave_expr::{Expr, Field, OnGrid, abs, clamp, exp, floor, max, min, rarely, select, sqrt, tiny};
 use rollwave_grid::{Axis, Location};
 use rollwave_stencil::operators::{average, difference};
 use rollwave_stencil::{Assignment, Program};
@@ -77,21 +77,19 @@ impl Compressible {
 
     /// The state at the probe, between the cells around it.
     fn probed(&self, Way { normal, depth, gap }: &Way) -> Conserved {
+        let widest = self.axes().map(|axis| self.grid.line(axis).max_width()).fold(0.0, f64::max);
+        let reach = Axis::ALL.map(|axis| (2.0 * DEEPEST * widest / self.grid.line(axis).min_width() + 2.0) as u32);
         let neighbours = self.grid.axes().map(|axis| {
-            let (line, cells) = (self.grid.line(axis), &normal[axis] * (depth + gap) / self.grid.spacing(axis));
-            let index = |past: f64| match self.grid.index(axis) + (floor(&cells) + past).cast(Type::F64) {
-                index if line.is_periodic() => modulo(index, line.cells() as f64),
-                index => index,
-            };
+            let cells = &normal[axis] * (depth + gap) / self.grid.spacing(axis);
             let part = &cells - floor(&cells);
-            [(index(0.0), 1.0 - &part), (index(1.0), part)]
+            [(floor(&cells), 1.0 - &part), (floor(&cells) + 1.0, part)]
         });
         let corners = Vec::from_iter(neighbours.multi_cartesian_product());
         self.conserved().map(|part| {
             let Some(field) = part.fields().pop() else { return part.clone() };
             let term = |corner: &Vec<(Expr, Expr)>| {
                 let weight = corner.iter().fold(Expr::from(1.0), |product, (_, weight)| product * weight);
-                weight * field.gather(corner.iter().map(|(index, _)| index))
+                weight * field.gather_near(corner.iter().map(|(offset, _)| offset), reach)
             };
             corners.iter().map(term).sum()
         })

@@ -65,7 +65,7 @@ impl<T: Real> Simulation<T> {
             let steps = self.up_to_a_record(leg.steps.min(at_once - at_once % leg.candidate.unit), fixed).min(room);
             self.queue(stepper, steps, to_goal, fixed)?;
             let mut halted = self.machine.wait()?;
-            let seconds = started.elapsed().as_secs_f64();
+            let seconds = self.seconds_since(started);
             if halted && self.undo_faulty_pass(stepper)? {
                 // Taking those steps again, one by one, finds the one that went wrong.
                 self.machine.submit(&[start], 1)?;

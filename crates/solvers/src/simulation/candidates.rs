@@ -77,7 +77,7 @@ impl<T: Real> Simulation<T> {
         let (backend, version) = (self.machine.backend(), env!("CARGO_PKG_VERSION"));
         let tilings = candidates.iter().map(|candidate| candidate.tiling).collect_vec();
         let key = (version, backend.name(), backend.device(), T::PRECISION, tilings, plain.kernels);
-        Ok(Tuner::new(candidates, Cache::of_user("tuning"), format!("{key:?}")))
+        Ok(Tuner::new(candidates, (Cache::of_user("tuning"), self.machine.ranks()), format!("{key:?}")))
     }
 
     /// Shortens the passes, so that they fill a stretch between two records as well as they can. The tiling stays as it

@@ -21,7 +21,8 @@ use crate::{Equations, Integrator, Interval, Record, Result, refuse};
 
 /// Equations on a backend, in the precision `T`. Every field starts at zero, and so does the time.
 ///
-/// Memory is checked and allocated, and kernels are compiled, when they are first needed.
+/// Memory is checked and allocated, and kernels are compiled, when they are first needed. If the program was launched as
+/// several ranks, they share the grid, and each must make the same calls.
 pub struct Simulation<T: Real> {
     machine: Machine,
     grid: Grid,
@@ -79,9 +80,8 @@ impl<T: Real> Simulation<T> {
             (field + rate).check().map_err(|error| rollwave_stencil::Error::Expr { place: place(), error })?;
         }
         let ((constraints, renewal), step) = (equations.settle()?, equations.before_step.clone().append(&step).clone());
-        rollwave_stencil::Routine::new(&step, &constraints, T::PRECISION, false)?;
         Ok(Simulation {
-            machine: Machine::new(backend.into(), T::PRECISION, constraints),
+            machine: Machine::shared(backend.into(), T::PRECISION, constraints, (equations.grid(), &step))?,
             grid: equations.grid().clone(),
             body: step,
             is_built_in: false,

@@ -54,18 +54,19 @@ impl<T: Real> Simulation<T> {
 
     /// The values of any formula at every cell, or on the faces if that is where it is.
     pub fn sample(&mut self, value: impl Into<Expr>) -> Result<ArrayD<T>> {
-        let field = self.sampled(value.into(), Axes::ALL)?;
+        let field = self.sampled(value, Axes::ALL)?;
         self.read(&field)
     }
 
     /// The same along some `axes`, beyond which it must not vary, as a copy that another thread can take its time over.
     pub fn download(&mut self, value: impl Into<Expr>, axes: Axes) -> Result<Download> {
-        let field = self.sampled(value.into(), axes)?;
+        let field = self.sampled(value, axes)?;
         Ok(self.machine.download(&field)?)
     }
 
-    fn sampled(&mut self, value: Expr, axes: Axes) -> Result<Field> {
-        let (field, program) = self.sampling(value, axes);
+    /// A field that holds such a value until the next is sampled, for the [`machine`](Self::machine) to copy.
+    pub fn sampled(&mut self, value: impl Into<Expr>, axes: Axes) -> Result<Field> {
+        let (field, program) = self.sampling(value.into(), axes);
         self.renew()?;
         if !program.is_empty() {
             self.machine.run(&program)?;
@@ -82,8 +83,8 @@ impl<T: Real> Simulation<T> {
         Ok(carried.chain(self.monitor.as_ref().map(|monitor| monitor.recorded.clone())).unique().collect())
     }
 
-    /// Gives one of those the values that a [download](rollwave_stencil::Machine::download) of it had. Once all have
-    /// theirs, a simulation that was set up alike goes on bit for bit.
+    /// Gives one of those the values that a [download](rollwave_stencil::Machine::download) of it had, or this rank's share
+    /// of them. Once all have theirs, a simulation that was set up alike goes on bit for bit.
     pub fn restore<U: Real>(&mut self, field: &Field, values: ArrayViewD<U>) -> Result<()> {
         self.renew()?;
         match values.first().filter(|_| field.is_scalar()) {
@@ -178,20 +179,23 @@ impl<T: Real> Simulation<T> {
     }
 
     fn first_not_finite(&mut self, field: &Field) -> Result<Option<(String, f64, Place)>> {
-        fn search<U: Real>(values: ArrayD<U>) -> Option<(Vec<usize>, f64)> {
-            let first = values.iter().position(|&value| !value.into().is_finite())?;
-            let index = |axis: usize| first / values.strides()[axis] as usize % values.shape()[axis];
-            Some(((0..values.ndim()).rev().map(index).collect(), values.as_slice()?[first].into()))
+        fn search<U: Real>(values: ArrayD<U>) -> Option<(usize, f64)> {
+            values.iter().map(|&value| value.into()).enumerate().find(|(_, value): &(_, f64)| !value.is_finite())
         }
         let found = match field.value_type().resolve(T::PRECISION) {
-            _ if field.is_scalar() => {
-                Some((Vec::new(), self.machine.scalar(field)?)).filter(|(_, value)| !value.is_finite())
-            }
-            Type::F32 => search(self.machine.read::<f32>(field)?),
-            Type::F64 => search(self.machine.read::<f64>(field)?),
+            _ if field.is_scalar() => Some((0, self.machine.scalar(field)?)).filter(|(_, value)| !value.is_finite()),
+            Type::F32 => search(self.machine.read_share::<f32>(field)?),
+            Type::F64 => search(self.machine.read_share::<f64>(field)?),
             _ => None,
         };
-        Ok(found.map(|(indices, value)| {
+        let own = found.map_or([i64::MAX; 4], |(number, value)| {
+            let [x, y, z] = self.machine.storage().share().points(field).tile([1; 3], number).start;
+            [z, y, x, value.to_bits() as i64]
+        });
+        let first = self.machine.ranks().gather(&[own]).into_iter().min().filter(|&first| first != [i64::MAX; 4]);
+        Ok(first.map(|[z, y, x, bits]| {
+            let (indices, value) =
+                (field.axes().iter().map(|axis| [x, y, z][axis] as usize), f64::from_bits(bits as u64));
             let grid = field.grid().unwrap_or(&self.grid);
             let position =
                 |axis, index: usize| grid.line(axis).position(field.location().along(axis).place(index as i64));

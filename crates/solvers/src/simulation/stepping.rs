@@ -85,6 +85,11 @@ impl<T: Real> Simulation<T> {
         self.tuning
     }
 
+    /// The longest that any rank has taken. They must all come to the same choices.
+    pub(super) fn seconds_since(&self, started: Instant) -> f64 {
+        self.machine.ranks().largest(started.elapsed().as_secs_f64())
+    }
+
     pub(super) fn stepping(&mut self) -> &mut Stepping {
         self.stepping.as_mut().expect("steps are planned before they are taken")
     }
@@ -142,8 +147,9 @@ impl<T: Real> Simulation<T> {
             }
             let started = Instant::now();
             let stepper = self.challenger(leg.candidate)?;
-            self.tuning += started.elapsed();
-            self.stepping().tuner.charge(started.elapsed().as_secs_f64());
+            let seconds = self.seconds_since(started);
+            self.tuning += Duration::from_secs_f64(seconds);
+            self.stepping().tuner.charge(seconds);
             match stepper {
                 Some(stepper) => return Ok((leg, stepper)),
                 None => self.stepping().tuner.dismiss(),

@@ -84,7 +84,7 @@ impl<T: Real> Simulation<T> {
     fn try_steps(&mut self, steps: u64, dt: &Expr, restart: &mut impl FnMut(&mut Self) -> Result<()>) -> Result<f64> {
         let (before, started) = (self.steps(), Instant::now());
         let outcome = self.advance(steps, dt);
-        let (taken, seconds) = (self.steps() - before, started.elapsed().as_secs_f64());
+        let (taken, seconds) = (self.steps() - before, self.seconds_since(started));
         match outcome {
             Ok(Stop::Reached) => {}
             Ok(_) if taken > 0 || before > 0 => restart(self)?,

@@ -18,8 +18,15 @@ impl Machine {
     /// Checks that the fields that are not allocated yet will fit.
     pub fn check_memory(&mut self) -> Result<()> {
         let needed = needed(&self.storage, self.bound(), self.backend.memory());
-        let available = self.backend.memory().available()?;
-        if needed > available { Err(Error::Memory { needed, available }) } else { Ok(()) }
+        let own = [[needed, self.available()?]];
+        let short = self.ranks().gather(&own).into_iter().find(|[needed, available]| needed > available);
+        short.map_or(Ok(()), |[needed, available]| Err(Error::Memory { needed, available }))
+    }
+
+    /// The bytes that this rank may still take.
+    pub(super) fn available(&mut self) -> Result<u64> {
+        let (sharing, memory) = (self.ranks().on_node().count as u64, self.backend.memory());
+        Ok(memory.available()? / if memory.is_host() { sharing } else { 1 })
     }
 
     /// The number of fields that have a buffer.
@@ -36,7 +43,7 @@ impl Machine {
         }
         self.wait()?;
         self.scalars.resize(self.storage.scalar_count(), 0);
-        if counts.0 > self.bound() {
+        if self.ranks().any(counts.0 > self.bound()) {
             self.check_memory().inspect_err(|_| self.withdraw())?;
         }
         let moved = |old: &Storage| old.fields().any(|field| old.layout(field) != self.storage.layout(field));
@@ -100,10 +107,8 @@ impl Machine {
         for field in self.storage.fields().skip(queue.binding().len()) {
             let buffer = memory.allocate(self.storage.bytes(field))?;
             let old = kept.next();
-            if let Some(bytes) = table(field, &self.storage)
-                .or_else(|| old.map(|old| relaid(field, &self.storage, old)))
-                .or_else(|| given(field, &self.storage))
-            {
+            let known = table(field, &self.storage).or_else(|| old.map(|old| relaid(field, &self.storage, old)));
+            if let Some(bytes) = known.map(Ok).or_else(|| given(field, &self.storage)).transpose()? {
                 memory.upload(buffer, 0, &bytes)?;
             }
             queue.bind(buffer);
@@ -122,27 +127,32 @@ pub(super) fn needed(storage: &Storage, slot: usize, memory: &dyn Memory) -> u64
 fn table(field: &Field, storage: &Storage) -> Option<Vec<u8>> {
     let (axis, value) = field.table()?;
     let (extent, mut bytes) = (storage.extent(field), vec![0; storage.bytes(field)]);
+    let corner = storage.share().corner(field)[axis];
     let elements = bytes.as_chunks_mut().0.iter_mut().skip(storage.layout(field).element(extent.start));
-    elements.zip(extent.along(axis)).for_each(|(element, index)| *element = value(index).to_ne_bytes());
+    elements.zip(extent.along(axis)).for_each(|(element, index)| *element = value(corner + index).to_ne_bytes());
     Some(bytes)
 }
 
 /// The contents of a field that is given.
-fn given(field: &Field, storage: &Storage) -> Option<Vec<u8>> {
-    let (values, element, mut bytes) = (field.given_values()?, storage.element(field), vec![0; storage.bytes(field)]);
-    let (layout, size) = (storage.layout(field), element.bytes());
-    for (row, values) in field.points().tiles([usize::MAX, 1, 1]).zip(values.chunks(field.points().size()[Axis::X])) {
-        for (place, &value) in bytes[layout.element(row.start) * size..].chunks_mut(size).zip(values) {
-            place.copy_from_slice(&element.encode(value).to_le_bytes()[..size]);
+fn given(field: &Field, storage: &Storage) -> Option<Result<Vec<u8>>> {
+    let values = field.given_values(&storage.share().points(field))?;
+    Some(values.map_err(Error::Program).map(|values| {
+        let (element, points, mut bytes) =
+            (storage.element(field), storage.points(field), vec![0; storage.bytes(field)]);
+        let (layout, size) = (storage.layout(field), element.bytes());
+        for (row, values) in points.tiles([usize::MAX, 1, 1]).zip(values.chunks(points.size()[Axis::X])) {
+            for (place, &value) in bytes[layout.element(row.start) * size..].chunks_mut(size).zip(values) {
+                place.copy_from_slice(&element.encode(value).to_le_bytes()[..size]);
+            }
         }
-    }
-    Some(bytes)
+        bytes
+    }))
 }
 
 /// A field's points, moved from an old layout to the current one.
 fn relaid(field: &Field, storage: &Storage, (old, contents): (Layout, Vec<u8>)) -> Vec<u8> {
     let (new, size, mut bytes) = (storage.layout(field), storage.element(field).bytes(), vec![0; storage.bytes(field)]);
-    for row in field.points().tiles([usize::MAX, 1, 1]) {
+    for row in storage.points(field).tiles([usize::MAX, 1, 1]) {
         let length = row.size()[Axis::X] * size;
         bytes[new.element(row.start) * size..][..length]
             .copy_from_slice(&contents[old.element(row.start) * size..][..length]);

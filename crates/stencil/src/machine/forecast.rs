@@ -21,9 +21,9 @@ impl Machine {
 
     /// Whether the fields of each of those programs would fit in memory. On a backend that only plans, they do.
     pub fn which_fit<'a>(&mut self, forecasts: impl IntoIterator<Item = &'a Forecast>) -> Vec<bool> {
-        let (bound, memory) = (self.bound(), self.backend.memory());
-        let available = memory.available().unwrap_or(u64::MAX);
-        forecasts.into_iter().map(|forecast| needed(&forecast.storage, bound, memory) <= available).collect()
+        let (bound, available, ranks) = (self.bound(), self.available().unwrap_or(u64::MAX), self.ranks());
+        let memory = self.backend.memory();
+        forecasts.into_iter().map(|forecast| ranks.all(needed(&forecast.storage, bound, memory) <= available)).collect()
     }
 
     /// Makes the ghosts deep enough for that program, so that loading it later does not move the fields. Once the

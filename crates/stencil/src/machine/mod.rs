@@ -2,6 +2,7 @@
 
 mod allocate;
 mod carried;
+mod collect;
 mod download;
 mod forecast;
 mod transfer;
@@ -10,12 +11,13 @@ pub use download::Download;
 pub use forecast::Forecast;
 use indexmap::IndexMap;
 use rollwave_expr::{Field, Precision};
-use rollwave_grid::Region;
+use rollwave_grid::{Grid, Region};
+use rollwave_ranks::Ranks;
 
 use crate::program::Statement;
 use crate::queue::Queue;
 use crate::routine::control;
-use crate::{Action, Backend, Constraints, Plan, Program, Result, Routine, Storage, Tiling};
+use crate::{Action, Backend, Constraints, Error, Plan, Program, Result, Routine, Share, Storage, Tiling, Work};
 
 /// A program that a [`Machine`] has planned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,9 +62,9 @@ enum State {
 }
 
 impl Machine {
-    /// A machine with no fields yet.
+    /// A machine with no fields yet, which works on its own even if there are other ranks.
     pub fn new(backend: Box<dyn Backend>, precision: Precision, constraints: Constraints) -> Machine {
-        let (storage, programs) = (Storage::new(precision, !backend.tiling().unpadded), IndexMap::new());
+        let (storage, programs) = (Storage::new(precision, !backend.tiling().unpadded, Share::WHOLE), IndexMap::new());
         Machine {
             backend,
             constraints,
@@ -75,6 +77,34 @@ impl Machine {
             scalars: Vec::new(),
             idle_buffers: Default::default(),
         }
+    }
+
+    /// One that shares `grid` with the [current](Ranks::current) ranks, cut to suit the `usual` program. All of them must then
+    /// make the same calls.
+    pub fn shared(
+        backend: Box<dyn Backend>,
+        precision: Precision,
+        constraints: Constraints,
+        (grid, usual): (&Grid, &Program),
+    ) -> Result<Machine> {
+        let (ranks, mut usual) = (Ranks::current()?, usual.clone());
+        if !ranks.all(ranks.first(backend.name().to_owned()) == backend.name()) {
+            return Err(Error::Backend(
+                "the ranks have different backends, as when a node lacks a GPU: name one".into(),
+            ));
+        }
+        constraints.potentials.iter().for_each(|field| _ = usual.push(Statement::Settle(field.clone())));
+        let ladder =
+            Routine::new(&usual, &constraints, precision, false)?.operations.into_iter().find_map(|operation| {
+                if let Work::Solve { problem, .. } = operation.work { Some(problem.ladder.axis) } else { None }
+            });
+        let storage = Storage::new(precision, !backend.tiling().unpadded, Share::new(ranks, grid, ladder)?);
+        Ok(Machine { storage, ..Machine::new(backend, precision, constraints) })
+    }
+
+    /// The ranks that it works with.
+    pub fn ranks(&self) -> Ranks {
+        self.storage.share().ranks()
     }
 
     /// The backend.
@@ -120,11 +150,11 @@ impl Machine {
         let (routine, mut storage) =
             (Routine::new(program, &self.constraints, self.storage.precision(), repeated)?, self.storage.clone());
         for (field, points) in &routine.touched {
-            storage.reserve(field, *points)?;
+            storage.reserve_ghosts(field, *points)?;
         }
         for operation in &routine.operations {
             for field in operation.targets().into_iter().chain(routine.graph.fields([operation.guard])) {
-                storage.reserve(field, field.points())?;
+                storage.reserve_ghosts(field, field.points())?;
             }
         }
         Ok((routine, storage))
@@ -144,7 +174,7 @@ impl Machine {
 
     /// Plans what makes the points of `field` current: its definition, or the conditions that set its walls.
     pub fn load_settling(&mut self, field: &Field) -> Result<Option<ProgramId>> {
-        self.storage.reserve(field, field.points())?;
+        self.storage.reserve_ghosts(field, field.points())?;
         let Constraints { boundaries, definitions, .. } = &self.constraints;
         let settles = definitions.contains_key(field) || boundaries.free_points(field) != field.points();
         settles.then(|| self.load_occasional(Program::default().push(Statement::Settle(field.clone())))).transpose()
@@ -204,7 +234,14 @@ impl Machine {
     pub fn explain(&self, program: ProgramId) -> Vec<String> {
         let Plan { setup, actions } = &self.programs[program.0].plan;
         let once = kernels(setup).map(|kernel| format!("once: {}", self.backend.describe(kernel)));
-        once.chain(kernels(actions).map(|kernel| self.backend.describe(kernel))).collect()
+        let describe = |action: &Action| match action {
+            Action::Launch { kernel, .. } => Some(self.backend.describe(*kernel)),
+            Action::Trade { trade, clear } => {
+                Some(format!("{}{}", trade.describe(&self.storage), clear.map_or("", |_| ", while the next begins")))
+            }
+            Action::Swap(..) => None,
+        };
+        once.chain(actions.iter().filter_map(describe)).collect()
     }
 
     /// The source code of a program's kernels, if the backend goes through any.

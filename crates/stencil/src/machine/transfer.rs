@@ -1,7 +1,7 @@
 //! Copying fields and scalars between the host and a backend.
 
 use bytemuck::Pod;
-use ndarray::{ArrayD, ArrayViewD};
+use ndarray::{ArrayD, ArrayViewD, Slice};
 use rollwave_expr::Field;
 
 use super::Machine;
@@ -29,34 +29,56 @@ impl Machine {
         self.backend.memory().upload(queue.scalars, 8 * slot, &bits.to_ne_bytes())
     }
 
-    /// The points of a field, as an array of shape (nz, ny, nx) less the axes that the field does not span.
+    /// The points of a field, as an array of shape (nz, ny, nx) less the axes that the field does not span. Every rank gets all.
     pub fn read<T: Pod>(&mut self, field: &Field) -> Result<ArrayD<T>> {
-        let (buffer, mut data) = self.staging(field)?;
-        self.backend.memory().download(buffer, bytemuck::cast_slice_mut(&mut data))?;
-        Ok(self.storage.layout(field).compact(data, &field.points()))
+        if self.storage.share().cuts(field).is_empty() {
+            return self.read_share(field);
+        }
+        self.check_element::<T>(field)?;
+        Ok(self.download(field)?.view().to_owned())
     }
 
-    /// Sets the points of a field from an array of the shape that [`read`](Self::read) gives.
-    pub fn write<T: Pod>(&mut self, field: &Field, values: ArrayViewD<T>) -> Result<()> {
+    /// Those of them that this rank [has](crate::Share::points).
+    pub fn read_share<T: Pod>(&mut self, field: &Field) -> Result<ArrayD<T>> {
+        let (buffer, mut data) = self.staging(field)?;
+        self.backend.memory().download(buffer, bytemuck::cast_slice_mut(&mut data))?;
+        Ok(self.storage.layout(field).compact(data, &self.storage.points(field)))
+    }
+
+    /// Sets the points of a field from an array of the shape that [`read`](Self::read) gives, or that
+    /// [`read_share`](Self::read_share) does.
+    pub fn write<T: Pod>(&mut self, field: &Field, mut values: ArrayViewD<T>) -> Result<()> {
         self.constraints.check_settable(field)?;
         let (buffer, mut data) = self.staging(field)?;
-        let mut points = self.storage.layout(field).view_mut(&mut data, &field.points());
-        if points.shape() != values.shape() {
-            let (own, given) = (points.shape(), values.shape());
+        let (layout, own) = (self.storage.layout(field), self.storage.share().points(field));
+        let (whole, given) = (layout.shape(&field.points()), values.shape().to_vec());
+        if given == whole {
+            let axes = field.axes().iter().rev().enumerate();
+            axes.for_each(|(place, axis)| {
+                values.slice_axis_inplace(
+                    ndarray::Axis(place),
+                    Slice::from(own.start[axis] as usize..own.end[axis] as usize),
+                )
+            });
+        } else if given != layout.shape(&own) {
             return Err(Error::Program(format!(
-                "`{field}` has the shape {own:?}, with x last, and the array has {given:?}"
+                "`{field}` has the shape {whole:?}, with x last, and the array has {given:?}"
             )));
         }
-        points.assign(&values);
+        layout.view_mut(&mut data, &self.storage.points(field)).assign(&values);
         self.backend.memory().upload(buffer, 0, bytemuck::cast_slice(&data))
+    }
+
+    fn check_element<T>(&self, field: &Field) -> Result<()> {
+        match self.storage.element(field) {
+            element if element.bytes() == size_of::<T>() => Ok(()),
+            element => Err(Error::Program(format!("`{field}` holds {element}, not {}", std::any::type_name::<T>()))),
+        }
     }
 
     /// A field's buffer, and zeros of the same size on the host.
     fn staging<T: Pod>(&mut self, field: &Field) -> Result<(Buffer, Vec<T>)> {
-        let element = self.storage.element(field);
-        if element.bytes() != size_of::<T>() {
-            return Err(Error::Program(format!("`{field}` holds {element}, not {}", std::any::type_name::<T>())));
-        }
+        self.check_element::<T>(field)?;
         self.make_current(field, false)?;
         let data = bytemuck::try_zeroed_vec(self.storage.layout(field).allocation());
         Ok((

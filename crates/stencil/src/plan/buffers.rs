@@ -90,7 +90,8 @@ fn endangered(stores: &[Store], graph: &Graph) -> Result<Vec<usize>> {
         let demand = Demand::of(graph, group.iter().map(|store| store.value))?;
         for (store, endangered) in stores.iter().zip(&mut unsafe_in_place) {
             let (field, written) = (&store.target.field, store.target.region(&store.region));
-            let gathered = demand.nodes().any(|id| matches!(&graph[id].source, Source::Gather(from) if from == field));
+            let gathered =
+                demand.nodes().any(|id| matches!(&graph[id].source, Source::Gather(from, _) if from == field));
             let mut reads = demand.reads(graph).filter(|(access, _)| access.field == *field);
             *endangered |= gathered
                 || reads.any(|(access, offset)| {

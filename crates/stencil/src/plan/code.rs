@@ -126,7 +126,7 @@ impl<'a> Writer<'a> {
                     access: access.clone(),
                     offset: value.offset,
                 },
-                Source::Gather(field) => Instruction::Gather(self.buffer(field)),
+                Source::Gather(field, _) => Instruction::Gather(self.buffer(field)),
                 Source::Apply(op) => Instruction::Apply(*op),
             }
         };

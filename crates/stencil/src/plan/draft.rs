@@ -2,15 +2,15 @@
 
 use itertools::Itertools;
 use rollwave_expr::graph::{Access, Graph};
-use rollwave_expr::{Field, Fold, OnGrid, Precision, Type};
-use rollwave_grid::{Axes, Axis, Grid, Region, Side};
+use rollwave_expr::{Field, Fold, Precision, Type};
+use rollwave_grid::{Axes, Axis, Region, Side};
 use rustc_hash::FxHashMap;
 
 use super::code::Writer;
 use super::kernel::pieces;
 use super::needs::{self, Need, Needs};
 use super::{Fill, Kernel, Sink, Stage, Target, Wall, stages};
-use crate::{Error, Operation, Purpose, Result, Storage, Store, Work};
+use crate::{Operation, Purpose, Result, Storage, Store, Work};
 
 /// The operations that make up one kernel. The stores of each have one region.
 #[derive(Clone, Copy)]
@@ -87,11 +87,12 @@ impl<'a> Draft<'a> {
             let each = along
                 .map(kept)
                 .map_or(2 * pieces(&region), |kept| pieces(&kept) * kept.size()[Axis::X].min(Fold::PIECE));
-            let length = each.saturating_mul(terms.len());
-            let too_long = |_| Error::Program(format!("a reduction over {} points is too large", region.len()));
-            let scratch = Grid::uniform([length], [0.0..1.0]).map_err(too_long)?.field("(pieces)").with_type(Type::F64);
-            storage.reserve(&scratch, scratch.points())?;
-            fields.push(scratch);
+            fields.push(storage.scratch(
+                "(pieces)",
+                [each.saturating_mul(terms.len()), 1, 1],
+                Axis::X.into(),
+                Type::F64,
+            )?);
         }
         Ok(Draft { graph, parts, storage, region, fields, needs })
     }
@@ -154,6 +155,7 @@ impl<'a> Draft<'a> {
                 Sink::Fields { targets: targets(stores, &writer), watch: watch.as_ref().map(slot) }
             }
             Work::Solve { problem, .. } => Sink::Solve(problem.clone()),
+            Work::Trade(_) => unreachable!("a trade is no kernel"),
             Work::Reduce { terms, along: Some(along), .. } => {
                 let target = |result: &Field| Target { buffer: writer.buffer(result), access: Access::here(result) };
                 let targets = terms.iter().map(|term| target(&term.result)).collect();

@@ -84,7 +84,8 @@ pub enum Sink {
         /// A buffer of `F64`, with room for each output at whole pieces of the targets' rows.
         scratch: usize,
     },
-    /// There is no stage. The first buffer holds a source, which the solution replaces. Any others are the backend's own.
+    /// There is no stage. The first buffer holds a source, which the solution replaces. Any seams come next, and then
+    /// the backend's own.
     Solve(Arc<Problem>),
     /// There is no stage. Each of these steps of the uniform code goes to the scalar in that slot.
     Scalars(Vec<(usize, usize)>),

@@ -7,6 +7,7 @@
 //! | `tables` | Arithmetic, by computing once what depends on the grid alone |
 //! | `buffers` | Copies, by trading buffers |
 //! | `ghosts` | Memory traffic, by letting an update fill the ends of the rows that it reads |
+//! | `overlap` | Waiting, by computing what needs no halo while the ranks trade |
 //! | `stages` | Arithmetic, by computing once per point what several points read |
 //! | `sweeps` | Registers, by cutting a large update into a kernel for each axis or two |
 //! | `branches` | Arithmetic, by skipping what only a rare choice needs |
@@ -18,6 +19,7 @@ mod draft;
 mod ghosts;
 mod kernel;
 mod needs;
+mod overlap;
 mod scalars;
 mod stages;
 mod sweeps;
@@ -32,11 +34,11 @@ pub use draft::Draft;
 pub use kernel::{Fill, Kernel, Sink, Stage, Target, Wall};
 use rollwave_expr::Field;
 use rollwave_expr::graph::{Graph, Value};
-use rollwave_grid::Axes;
+use rollwave_grid::{Axes, Axis};
 use rollwave_poisson::Problem;
 
 use self::draft::Parts;
-use crate::{Action, Estimate, Ghosts, Operation, Plan, Purpose, Result, Routine, Storage, Tiling, Work};
+use crate::{Action, Divider, Estimate, Ghosts, Operation, Plan, Purpose, Result, Routine, Storage, Tiling, Work};
 
 /// What a backend makes of a draft.
 pub trait Finisher {
@@ -49,6 +51,11 @@ pub trait Finisher {
     /// If the draft is too large for one kernel, the axes of each sweep that it should be cut into.
     fn sweeps(&self, _draft: &Draft, _tiling: Tiling) -> Option<Vec<Axes>> {
         None
+    }
+
+    /// How many tridiagonal systems it makes of `problem`.
+    fn columns(&self, problem: &Problem) -> usize {
+        problem.columns()
     }
 
     /// Reserves the further fields that it takes to solve `problem` in `field`.
@@ -85,14 +92,18 @@ pub fn plan<F: Finisher>(
 ) -> Result<(Plan, Vec<Finished<F::Shape>>)> {
     scalars::defer(&mut routine);
     let (mut planner, mut plan) = (Planner { tiling, storage, finisher, first, kernels: Vec::new() }, Plan::default());
+    let columns = |problem: &Problem| finisher.columns(problem);
+    let mut divider = Divider::new(&routine, &columns);
+    while let Some(depth) = tiling.pass_depth().filter(|_| routine.repeated)
+        && planner.pass(&mut routine, depth, &mut divider, &mut plan)?
+    {}
+    divider.finish(&mut routine, planner.storage)?;
     if routine.repeated {
-        while let Some(depth) = tiling.pass_depth()
-            && planner.pass(&mut routine, depth, &mut plan)?
-        {}
         let tables = tables::extract(&mut routine, planner.storage)?;
         plan.setup.extend(planner.actions(&tables, &mut routine.graph, routine.running)?);
     }
     plan.actions.extend(planner.actions(&routine.operations, &mut routine.graph, routine.running)?);
+    overlap::mark(&mut plan.actions, |number| &planner.kernels[number - first].kernel, planner.storage.share());
     Ok((plan, planner.kernels))
 }
 
@@ -104,7 +115,8 @@ pub fn estimate<F: Finisher<Shape: fmt::Display>>(
     finisher: &F,
 ) -> Result<Estimate> {
     let (plan, kernels) = plan(routine, tiling, storage, (finisher, 0))?;
-    let mut estimate = Estimate::default();
+    let trading = |action: &Action| if let Action::Trade { trade, .. } = action { trade.seconds(storage) } else { 0.0 };
+    let mut estimate = Estimate { seconds: plan.actions.iter().map(trading).sum(), ..Estimate::default() };
     for finished in plan.actions.iter().filter_map(Action::kernel).map(|number| &kernels[number]) {
         let Finished { kernel, seconds, seconds_to_compile, .. } = finished;
         estimate.seconds += seconds;
@@ -117,7 +129,8 @@ pub fn estimate<F: Finisher<Shape: fmt::Display>>(
             estimate.makes_ghosts |= !kernel.walls.is_empty();
         }
     }
-    Ok(estimate)
+    // The ranks must all come to the same choice.
+    Ok(storage.share().ranks().first(estimate))
 }
 
 struct Planner<'a, F: Finisher> {
@@ -130,17 +143,19 @@ struct Planner<'a, F: Finisher> {
 
 impl<F: Finisher> Planner<'_, F> {
     /// Takes the updates at the start of `routine` into `plan` as one pass, if they allow it and the backend agrees.
-    fn pass(&mut self, routine: &mut Routine, depth: usize, plan: &mut Plan) -> Result<bool> {
-        let mut storage = self.storage.clone();
+    fn pass(&mut self, routine: &mut Routine, depth: usize, divider: &mut Divider, plan: &mut Plan) -> Result<bool> {
+        let (mut storage, mut trial) = (self.storage.clone(), divider.clone());
         let Some(mut pass) = temporal::fuse(routine, depth, &mut storage)? else { return Ok(false) };
+        pass.divide(&mut trial, &mut storage)?;
         let tables = tables::extract(&mut pass.routine, &mut storage)?;
         let draft = Draft::new(&pass.routine.graph, pass.parts(), &mut storage)?;
-        let Some(launch) = keep(&draft, self.finisher.finish(&draft, self.tiling), self.first, &mut self.kernels)
-        else {
+        let finished = self.finisher.finish(&draft, self.tiling);
+        let is_agreed = self.storage.share().ranks().all(finished.is_some());
+        let Some(launch) = keep(&draft, finished.filter(|_| is_agreed), self.first, &mut self.kernels) else {
             return Ok(false);
         };
 
-        *self.storage = storage;
+        (*self.storage, *divider) = (storage, trial);
         let Routine { mut graph, operations, running, .. } = pass.routine;
         plan.setup.extend(self.actions(&tables, &mut graph, running)?);
         plan.actions.extend(self.actions(&operations[..pass.fills], &mut graph, running)?);
@@ -155,9 +170,14 @@ impl<F: Finisher> Planner<'_, F> {
         for (place, operation) in operations.iter().enumerate() {
             if waiting.is_none()
                 && self.tiling.ghosts != Ghosts::Kernels
+                && !self.storage.share().axes().contains(Axis::X)
                 && let Some(distance) = ghosts::sole_reader(&operations[place..], graph)?
             {
                 waiting = Some((operation, place + distance));
+                continue;
+            }
+            if let Work::Trade(trade) = &operation.work {
+                actions.push(Action::Trade { trade: trade.clone(), clear: None });
                 continue;
             }
             if let Work::Solve { field, problem, .. } = &operation.work {

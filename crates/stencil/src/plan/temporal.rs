@@ -20,7 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::Parts;
 use crate::demand::reads;
-use crate::{Demand, Operation, Purpose, Result, Routine, Storage, Store, Work};
+use crate::{Demand, Divider, Operation, Purpose, Result, Routine, Storage, Store, Work};
 
 /// The most points next to a wall that its ghosts may be made from.
 const MAX_CLOSURE: i64 = 6;
@@ -40,6 +40,20 @@ pub(super) struct Pass {
 }
 
 impl Pass {
+    /// Leaves this rank's part. Its levels carry on into deep halos as they do into periodic ghosts.
+    pub fn divide(&mut self, divider: &mut Divider, storage: &mut Storage) -> Result<()> {
+        let (operations, walls) = self.routine.operations[self.fills..].split_at(self.extents.len());
+        let level_of = |wall: &Operation| operations.iter().position(|it| it.targets().contains(&wall.targets()[0]));
+        let of_walls = walls.iter().map(|wall| self.extents[level_of(wall).expect("a wall is a level's")]);
+        let extents = Vec::from_iter(self.extents.iter().copied().chain(of_walls));
+        let levels = Vec::from_iter(operations.iter().rev().skip(1).flat_map(Operation::targets).cloned());
+        let (fills, kept) = divider.pass(&mut self.routine, (self.fills, &extents), &levels, storage)?;
+        let mut has_wall = kept.into_iter().skip(self.extents.len());
+        self.sides.retain(|_| has_wall.next() == Some(true));
+        self.fills = fills;
+        Ok(())
+    }
+
     pub fn parts(&self) -> Parts<'_> {
         let (operations, walls) = self.routine.operations[self.fills..].split_at(self.extents.len());
         Parts {
@@ -64,9 +78,7 @@ pub(super) fn fuse(routine: &Routine, depth: usize, storage: &mut Storage) -> Re
     let Some(last) = places.take(depth).last() else { return Ok(None) };
     let (operations, rest) = routine.operations.split_at(last + 1);
     let updates = || operations.iter().filter(|operation| operation.purpose == Purpose::Update);
-    let watch_of =
-        |operation: &Operation| if let Work::Store { watch, .. } = &operation.work { watch.clone() } else { None };
-    let watch = watch_of(&operations[last]);
+    let watch = operations[last].watch().cloned();
 
     let grid = operations[last].stores()[0].target.field.grid().expect("it is no scalar").clone();
     let (graph, versions, walls, levels) = (routine.graph.clone(), FxHashMap::default(), IndexMap::new(), Vec::new());
@@ -74,7 +86,7 @@ pub(super) fn fuse(routine: &Routine, depth: usize, storage: &mut Storage) -> Re
         Builder { cells: grid.points(Location::CENTRE, grid.span()), grid, graph, storage, versions, walls, levels };
     let is_plain = operations.iter().all(|operation| operation.guard == routine.running)
         && (updates().count() > 1 || depth == 1)
-        && operations[..last].iter().all(|operation| watch_of(operation).is_none())
+        && operations[..last].iter().all(|operation| operation.watch().is_none())
         // What comes after must fill its own ghosts, and only an assignment of the program's makes it do so.
         && updates().flat_map(Operation::targets).all(|field| !routine.defined.contains(field));
     if !is_plain || builder.take(operations).is_none() {
@@ -121,7 +133,7 @@ impl Builder<'_> {
     fn update(&mut self, stores: &[Store]) -> Option<()> {
         let moves_freely = |id| match &self.graph[id].source {
             Source::Read(access) => access.pins == [None; 3],
-            source => !matches!(source, Source::Gather(_)),
+            source => !matches!(source, Source::Gather(..)),
         };
         let is_whole = stores.iter().all(|store| store.region == self.cells && store.replaces);
         (is_whole && self.graph.cone(stores.iter().map(|store| store.value)).into_iter().all(moves_freely))
@@ -170,7 +182,7 @@ impl Builder<'_> {
                     && pin.is_some_and(is_near)
             }
         });
-        let gathers = demand.nodes().any(|id| matches!(self.graph[id].source, Source::Gather(_)));
+        let gathers = demand.nodes().any(|id| matches!(self.graph[id].source, Source::Gather(..)));
         let is_level = self.levels.iter().flatten().any(|made| made.target.field == version);
 
         let ghosts = self.walls.entry((version.clone(), axis.sides()[usize::from(index >= 0)])).or_default();
@@ -224,7 +236,7 @@ impl Builder<'_> {
             let (version, spare) = (self.versions[field].clone(), field.companion("spare"));
             let made = made_last.iter().find(|store| store.target.field == version).map(|store| store.value);
             let value = made.unwrap_or_else(|| self.read(&version));
-            self.storage.reserve(&spare, self.cells)?;
+            self.storage.reserve_ghosts(&spare, self.cells)?;
             last.push(Store { target: Access::here(&spare), value, region: self.cells, replaces: true });
             swaps.push((field.clone(), spare));
         }
@@ -245,7 +257,13 @@ impl Builder<'_> {
             stores.iter_mut().for_each(|store| store.region = self.widened(self.cells, &extent));
             levels.extend((!stores.is_empty()).then_some((stores, extent)));
         }
-        if levels.len() < 2 || swaps.is_empty() {
+        // Only the rank at a wall makes its ghosts, from its own points, so no other may reach them.
+        let (share, reach) = (self.storage.share(), needed.values().fold(Region::ORIGIN, |all, own| all.hull(own)));
+        let is_thin = |axis: Axis| {
+            let thinnest = self.cells.end[axis] / share.counts()[axis] as i64;
+            thinnest < MAX_CLOSURE.max(-reach.start[axis]).max(reach.end[axis] - 1)
+        };
+        if levels.len() < 2 || swaps.is_empty() || share.cuts(&swaps[0].0).iter().any(is_thin) {
             return Ok(None);
         }
 
@@ -280,7 +298,7 @@ impl Builder<'_> {
             for (field, read) in
                 reads(&self.graph, &operation.values_over())?.into_iter().filter(|(field, _)| !versions.contains(field))
             {
-                self.storage.reserve(&field, read)?;
+                self.storage.reserve_ghosts(&field, read)?;
                 inputs.entry(field).and_modify(|all| *all = all.hull(&read)).or_insert(read);
             }
         }

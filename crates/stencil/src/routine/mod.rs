@@ -13,6 +13,8 @@ use rollwave_expr::{Field, Fold};
 use rollwave_grid::{Axis, Region};
 use rollwave_poisson::Problem;
 
+use crate::Trade;
+
 /// A list of operations on one graph. It reads no ghost point that it has not set.
 #[derive(Clone, Debug)]
 pub struct Routine {
@@ -56,6 +58,8 @@ pub enum Purpose {
     Solve,
     /// It computes, once, a value that never changes.
     Table,
+    /// It brings what other ranks have.
+    Trade,
 }
 
 /// What an [`Operation`] does.
@@ -84,9 +88,15 @@ pub enum Work {
         field: Field,
         /// A read of that.
         source: Value,
-        /// The equation.
+        /// Its points.
+        region: Region,
+        /// The equation, or one phase of a rank's part in it.
         problem: Arc<Problem>,
+        /// The field through which that part meets the others.
+        seams: Option<Field>,
     },
+    /// Sends and receives. Only a [`Divider`](crate::Divider) makes this, and the machine does it.
+    Trade(Arc<Trade>),
 }
 
 /// A value to store for each point of a region.
@@ -124,16 +134,19 @@ impl Operation {
         match &self.work {
             Work::Store { stores, .. } => stores.iter().map(|store| (store.value, store.region)).collect(),
             Work::Reduce { region, terms, .. } => terms.iter().map(|term| (term.value, *region)).collect(),
-            Work::Solve { field, source, .. } => vec![(*source, field.points())],
+            Work::Solve { source, region, .. } => vec![(*source, *region)],
+            Work::Trade(_) => Vec::new(),
         }
     }
 
-    /// Its stores, of which a reduction or a solve has none.
+    /// Its stores, if it has any.
     pub fn stores(&self) -> &[Store] {
-        match &self.work {
-            Work::Store { stores, .. } => stores,
-            Work::Reduce { .. } | Work::Solve { .. } => &[],
-        }
+        if let Work::Store { stores, .. } = &self.work { stores } else { &[] }
+    }
+
+    /// The scalar that it sets if one of those is not finite.
+    pub fn watch(&self) -> Option<&Field> {
+        if let Work::Store { watch, .. } = &self.work { watch.as_ref() } else { None }
     }
 
     /// The fields and scalars that it may change.
@@ -141,7 +154,8 @@ impl Operation {
         match &self.work {
             Work::Store { stores, watch } => stores.iter().map(|store| &store.target.field).chain(watch).collect(),
             Work::Reduce { terms, .. } => terms.iter().map(|term| &term.result).collect(),
-            Work::Solve { field, .. } => vec![field],
+            Work::Solve { field, seams, .. } => [field].into_iter().chain(seams).collect(),
+            Work::Trade(_) => Vec::new(),
         }
     }
 
@@ -151,7 +165,7 @@ impl Operation {
         match &mut self.work {
             Work::Store { stores, .. } => stores.iter_mut().for_each(|store| store.value = replace(store.value)),
             Work::Reduce { terms, .. } => terms.iter_mut().for_each(|term| term.value = replace(term.value)),
-            Work::Solve { .. } => {}
+            Work::Solve { .. } | Work::Trade(_) => {}
         }
     }
 }
@@ -164,6 +178,7 @@ impl fmt::Display for Purpose {
             Purpose::Reduction => f.write_str("reduce"),
             Purpose::Solve => f.write_str("solve for"),
             Purpose::Table => f.write_str("tabulate"),
+            Purpose::Trade => f.write_str("trade"),
         }
     }
 }

@@ -45,7 +45,16 @@ impl Elaboration<'_> {
     pub(super) fn invert(&mut self, field: &Field, problem: Problem) -> Result<()> {
         let source = self.lowering.read(Access::here(field));
         self.touch(field, field.points());
-        self.push(Purpose::Solve, Work::Solve { field: field.clone(), source, problem: Arc::new(problem) })
+        self.push(
+            Purpose::Solve,
+            Work::Solve {
+                field: field.clone(),
+                source,
+                region: field.points(),
+                problem: Arc::new(problem),
+                seams: None,
+            },
+        )
     }
 }
 

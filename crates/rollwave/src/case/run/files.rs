@@ -22,14 +22,17 @@ impl<T: Real + Sample> Run<'_, T> {
         let (now, form) = (self.now(), stream.form.clone());
         let names = Vec::from_iter(stream.fields.iter().map(|(name, _)| name.clone()));
         writer.post(move |results, feed| match form {
-            Form::Pictures(picture) => with_next!(feed, |values| results.picture(&picture, now, values)),
+            Form::Pictures(picture) => with_next!(feed, results.picture(&picture, now)),
             Form::Snapshots(series) => {
                 let mut snapshot = results.snapshot(&series, now.0, now.1)?;
-                names.iter().try_for_each(|name| with_next!(feed, |values| snapshot.write(name, values)))?;
+                names.iter().try_for_each(|name| with_next!(feed, snapshot.write(name)))?;
                 Ok(snapshot.finish().map(drop)?)
             }
         })?;
-        stream.fields.iter().try_for_each(|(_, value)| writer.feed(|| self.simulation.download(value, stream.axes())))
+        stream.fields.iter().try_for_each(|(_, value)| {
+            let field = self.simulation.sampled(value, stream.axes())?;
+            writer.feed(self.simulation.machine(), &field)
+        })
     }
 
     /// Writes the means so far, if they have begun.
@@ -43,10 +46,13 @@ impl<T: Real + Sample> Run<'_, T> {
         let mut numbers = 0..names.len();
         writer.post(move |results, feed| {
             let mut file = results.statistics(axes, now, duration)?;
-            names.iter().try_for_each(|name| feed.next(|mean| file.write(name, mean.view::<f64>())))?;
+            names.iter().try_for_each(|name| with_next!(feed, file.write(name)))?;
             Ok(file.finish().map(drop)?)
         })?;
-        numbers.try_for_each(|number| writer.feed(|| statistics.download(&mut self.simulation, number)))
+        numbers.try_for_each(|number| {
+            let mean = statistics.mean(&mut self.simulation, number)?;
+            writer.feed(self.simulation.machine(), &mean)
+        })
     }
 
     pub(super) fn write_records(&mut self, writer: &Writer) -> Result<()> {
@@ -70,19 +76,21 @@ impl<T: Real + Sample> Run<'_, T> {
                 .iter()
                 .zip(&totals)
                 .try_for_each(|(name, total)| checkpoint.write(name, aview0(total).into_dyn()))?;
-            names.iter().try_for_each(|name| with_next!(feed, |values| checkpoint.write(name, values)))?;
+            names.iter().try_for_each(|name| with_next!(feed, checkpoint.write(name)))?;
             Ok(checkpoint.finish()?)
         })?;
-        carried.iter().try_for_each(|field| writer.feed(|| self.simulation.machine().download(field)))
+        carried.iter().try_for_each(|field| writer.feed(self.simulation.machine(), field))
     }
 
     /// What the checkpoint lacks is new since then, as statistics may be, and keeps its first value.
     pub(super) fn restore(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         for field in self.simulation.carried(self.case.time_step())? {
             let (run, name) = (&mut self.simulation, field.name());
+            let own = run.machine().storage().share().points(&field);
+            let own = Vec::from_iter(field.axes().iter().rev().map(|it| own.start[it] as usize..own.end[it] as usize));
             let restored = match field.value_type().resolve(T::PRECISION) {
-                Type::F32 => checkpoint.read::<f32>(name)?.map(|values| run.restore(&field, values.view())),
-                _ => checkpoint.read::<f64>(name)?.map(|values| run.restore(&field, values.view())),
+                Type::F32 => checkpoint.read_box::<f32>(name, &own)?.map(|values| run.restore(&field, values.view())),
+                _ => checkpoint.read_box::<f64>(name, &own)?.map(|values| run.restore(&field, values.view())),
             };
             if restored.transpose()?.is_none() && self.case.fields().chain(&[time(), step()]).any(|own| *own == field) {
                 return Err(OutputError::Damaged {

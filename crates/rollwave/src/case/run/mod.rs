@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 use self::writer::Writer;
 use super::Case;
 use super::output::Period;
-use crate::Result;
 use crate::expr::{Precision, Real};
 use crate::io::{Checkpoint, Destination, Results, Sample, Status, Summary};
 use crate::solvers::{Goal, Simulation, Stop};
-use crate::stencil::{Backend, HostMemory, Memory};
+use crate::stencil::{Backend, HostMemory, Memory, Share};
+use crate::{Error, Ranks, Result};
 
 /// Steps are taken in stretches of about this long, with a report after each.
 const STRETCH: Duration = Duration::from_millis(200);
@@ -26,6 +26,8 @@ const BACKLOG_SHARE: u64 = 4;
 /// How far a run has come.
 #[derive(Clone, Copy)]
 pub struct Progress<'a> {
+    /// How the grid is cut among the ranks.
+    pub share: &'a Share,
     /// The folder of the results.
     pub folder: &'a Path,
     /// In the first report of a resumed run, the checkpoint that it goes on from.
@@ -40,7 +42,7 @@ pub struct Progress<'a> {
 
 impl Case {
     /// Runs the case and writes its results. `report` is called before the first step, and then several times a second.
-    /// If it breaks, the run stops with a checkpoint.
+    /// If it breaks on any rank, the run stops with a checkpoint.
     ///
     /// If the solution blows up, that is the error, and the results so far are kept.
     pub fn run(
@@ -61,6 +63,7 @@ type Report<'a> = &'a mut dyn FnMut(Progress) -> ControlFlow<()>;
 struct Run<'a, T: Real> {
     case: &'a Case,
     simulation: Simulation<T>,
+    ranks: Ranks,
     started: Instant,
     setup: Duration,
     totals: Totals,
@@ -85,7 +88,8 @@ impl<'a, T: Real + Sample> Run<'a, T> {
         case.initialise(&mut simulation)?;
         case.first_time_step(&mut simulation)?;
         let (setup, totals, written) = Default::default();
-        let mut run = Run { case, simulation, started, setup, totals, written, stretch: 1 };
+        let mut run =
+            Run { case, ranks: simulation.machine().ranks(), simulation, started, setup, totals, written, stretch: 1 };
         // The first row of the monitors shows the size of the step that will be taken.
         run.simulation.next_step_size(run.next_stop(), case.time_step())?;
         Ok(run)
@@ -99,7 +103,7 @@ impl<'a, T: Real + Sample> Run<'a, T> {
         self.written = self.case.output.streams.iter().map(|stream| results.last_step(&stream.stem())).collect();
         self.setup = self.started.elapsed();
 
-        let outcome = writer::beside(&mut results, self.backlog()?, |writer| {
+        let outcome = writer::beside(&mut results, (self.ranks, self.backlog()?), |writer| {
             let status = self.step_to_the_end(&folder, resumed, report, writer);
             let written = self.write_records(writer);
             status.and_then(|status| written.map(|()| status))
@@ -107,6 +111,10 @@ impl<'a, T: Real + Sample> Run<'a, T> {
         let mut summary = self.summary(*outcome.as_ref().unwrap_or(&Status::Failed));
         summary.error = outcome.as_ref().err().map(ToString::to_string);
         let written = results.summarise(&summary);
+        // These are the ends that all ranks come to together. None may leave before the results are whole.
+        if outcome.is_ok() || matches!(&outcome, Err(Error::Simulation(error)) if error.is_breakdown()) {
+            self.ranks.all(true);
+        }
         outcome.and_then(|_| Ok(written.map(|()| summary)?))
     }
 
@@ -127,8 +135,9 @@ impl<'a, T: Real + Sample> Run<'a, T> {
             let (steps, time) = (self.simulation.steps(), self.simulation.time());
             let has_ended = steps >= goal.step || time >= goal.time || has_converged;
             let fraction = if has_ended { 1.0 } else { (time / goal.time).max(steps as f64 / goal.step as f64) };
-            let must_stop =
-                report(Progress { folder, resumed: resumed.take().as_ref(), steps, time, fraction }).is_break();
+            let share = self.simulation.machine().storage().share();
+            let verdict = report(Progress { share, folder, resumed: resumed.take().as_ref(), steps, time, fraction });
+            let must_stop = self.ranks.any(verdict.is_break());
 
             let is_due = |every: Period| steps == 0 || has_ended || (has_landed && every.divides(time));
             for (number, stream) in output.streams.iter().enumerate().filter(|(_, stream)| is_due(stream.every)) {
@@ -140,7 +149,7 @@ impl<'a, T: Real + Sample> Run<'a, T> {
                 self.write_statistics(has_ended, writer)?;
             }
             self.write_records(writer)?;
-            let is_time = |every| has_ended || must_stop || saved.elapsed() >= every;
+            let is_time = |every| has_ended || must_stop || self.ranks.any(saved.elapsed() >= every);
             if steps > first && output.checkpoint_every.is_some_and(is_time) {
                 self.write_checkpoint(writer)?;
                 saved = Instant::now();
@@ -172,7 +181,9 @@ impl<'a, T: Real + Sample> Run<'a, T> {
         let (first, tuning, started) = (self.simulation.steps(), self.simulation.time_spent_tuning(), Instant::now());
         let last = first + self.simulation.round_up(self.stretch, self.case.time_step());
         let stop = self.simulation.advance_until(Goal { step: goal.step.min(last), ..goal }, self.case.time_step());
-        let taken = started.elapsed();
+        // A rank that has failed may be the only one, and must not wait for the rest.
+        let own = started.elapsed();
+        let taken = if stop.is_ok() { Duration::from_secs_f64(self.ranks.largest(own.as_secs_f64())) } else { own };
         self.totals.stepping += taken.saturating_sub(self.simulation.time_spent_tuning() - tuning).as_secs_f64();
         if self.simulation.steps() == last && taken < STRETCH {
             self.stretch = (last - first) * if 8 * taken < STRETCH { 8 } else { 2 };
@@ -182,7 +193,8 @@ impl<'a, T: Real + Sample> Run<'a, T> {
 
     fn backlog(&self) -> Result<usize> {
         let fields = self.case.output.streams.iter().map(|stream| stream.fields.len()).sum::<usize>();
-        let moment = fields.max(self.case.state.len()) * self.case.grid().cell_count() * size_of::<T>();
+        let moment =
+            fields.max(self.case.state.len()) * self.case.grid().cell_count() * size_of::<T>() / self.ranks.count();
         Ok(moment.max(LEAST_BACKLOG).min((HostMemory::default().available()? / BACKLOG_SHARE) as usize))
     }
 
@@ -194,6 +206,7 @@ impl<'a, T: Real + Sample> Run<'a, T> {
             time: run.time(),
             backend: run.machine().backend().name().into(),
             device: run.machine().backend().device(),
+            ranks: self.ranks.count(),
             strategy: run.tiling().strategy.name().into(),
             seconds_setup: (self.setup + run.time_spent_tuning()).as_secs_f64(),
             seconds_stepping: self.totals.stepping,
