@@ -3,7 +3,7 @@
 use rollwave_grid::{Axis, Location, Region};
 
 use crate::expr::Kind;
-use crate::{Expr, Field, Type};
+use crate::{Expr, Field, Type, abs, max, round};
 
 /// How a reduction combines two values. A NaN always comes through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,6 +90,22 @@ impl Reduction {
     /// The points whose values are combined.
     pub fn region(&self) -> Region {
         self.operand.grid().map_or(Region::ORIGIN, |grid| grid.points(self.operand.location(), self.operand.axes()))
+    }
+
+    /// A sum's result, from sums that do not round and so are the same in any order. It takes a second pass, for the
+    /// largest value. Each value is cut into whole numbers, down to 64 bits below that.
+    pub fn in_any_order(&self) -> Expr {
+        let count = self.along.map_or(self.region().len(), |axis| self.region().size()[axis]);
+        let bits = 51_u32.saturating_sub(count.next_power_of_two().ilog2()).max(1);
+        let (radix, largest) = (f64::from(bits).exp2(), max(abs(&self.operand).fold(Fold::Max), f64::MIN_POSITIVE));
+        let unit = (largest.reinterpret(Type::U64) & f64::INFINITY.to_bits()).reinterpret(Type::F64);
+        let (mut rest, mut sums) = (&self.operand * (1.0 / &unit), Vec::new());
+        for _ in 0..64_u32.div_ceil(bits) {
+            let whole = round(&rest * radix);
+            sums.push(self.along.map_or_else(|| whole.fold(Fold::Sum), |axis| whole.sum_along(axis)));
+            rest = rest * radix - whole;
+        }
+        unit * sums.into_iter().rfold(Expr::from(0.0), |lower, sum| (sum + lower) / radix)
     }
 }
 

@@ -183,6 +183,7 @@ fn the_summary_has_every_key() {
         serde_json::from_slice(&fs::read(folder.path().join("summary.json")).unwrap()).unwrap()
     };
     let summary = Summary {
+        ranks: 1,
         status: Status::Converged,
         steps: 1000,
         time: 2.5,

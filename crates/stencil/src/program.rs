@@ -154,6 +154,13 @@ impl Program {
         self.statements.iter().flat_map(watched).collect()
     }
 
+    pub(crate) fn inverts(&self) -> bool {
+        self.statements.iter().any(|statement| match statement {
+            Statement::When(_, body) => body.inverts(),
+            other => matches!(other, Statement::Invert(_)),
+        })
+    }
+
     /// Whether the program does nothing.
     pub fn is_empty(&self) -> bool {
         self.statements.is_empty()

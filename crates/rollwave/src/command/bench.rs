@@ -88,8 +88,10 @@ pub fn bench(case: &Case, open: impl Fn() -> Outcome<Backend>, is_json: bool, ch
     if is_json {
         say!("{}", serde_json::to_string_pretty(&report).map_err(|error| cannot("print the report", error))?);
     }
-    chart::write(&report, &report.chart)
-        .map_err(|error| cannot(&format!("write {}", report.chart.display()), error))?;
+    if super::is_first() {
+        chart::write(&report, &report.chart)
+            .map_err(|error| cannot(&format!("write {}", report.chart.display()), error))?;
+    }
     tell(format!("The chart is {}.", report.chart.display()));
     Ok(())
 }

@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rollwave_expr::graph::{Access, Value};
-use rollwave_expr::{Expr, ExprError, Field, Lowering, Precision, Reduction, Type, is_finite, select, with_stack};
+use rollwave_expr::{
+    Expr, ExprError, Field, Fold, Lowering, Precision, Reduction, Type, is_finite, select, with_stack,
+};
 use rollwave_grid::{Axis, Location, Region};
 
 use super::ghosts::Slab;
@@ -38,6 +40,8 @@ pub(super) struct Elaboration<'a> {
     pub nested_fills: usize,
     /// Whether the current statement only looks at the fields.
     pub observing: bool,
+    /// Whether a sum may depend on its order, and so on the number of ranks.
+    sums_may_round: bool,
 }
 
 impl Routine {
@@ -54,6 +58,8 @@ impl Routine {
             defining: Vec::new(),
             nested_fills: 0,
             observing: false,
+            // What passes through a Poisson solve does so anyway.
+            sums_may_round: !constraints.potentials.is_empty() || program.inverts(),
         };
         let mut whole = program.clone();
         whole.set(&control::completed(), control::completed() + 1.0).set(&control::halted(), control::halting());
@@ -176,6 +182,12 @@ impl Elaboration<'_> {
         for ((region, along), reductions) in by_region {
             let values =
                 self.read_ahead(&reductions.iter().map(|each| (each.operand.clone(), region)).collect_vec())?;
+            // Records and statistics are observed under a condition. They steer nothing, and take one pass.
+            let is_recorded = self.observing && self.guards.len() > 1;
+            if !self.sums_may_round && !is_recorded && reductions.iter().any(|each| each.fold == Fold::Sum) {
+                self.reduce_in_any_order(&reductions)?;
+                continue;
+            }
             self.fresh.extend(reductions.iter().map(|reduction| reduction.result.clone()));
             let term = |(Reduction { fold, result, .. }, value)| Term { fold, value, result };
             self.push(
@@ -183,6 +195,18 @@ impl Elaboration<'_> {
                 Work::Reduce { region, along, terms: reductions.into_iter().zip(values).map(term).collect() },
             )?;
         }
+        Ok(())
+    }
+
+    fn reduce_in_any_order(&mut self, reductions: &[Reduction]) -> Result<()> {
+        let exactly = |each: &Reduction| match each.fold {
+            Fold::Sum => Assignment::new(&each.result, each.in_any_order()),
+            fold => Assignment::new(&each.result, each.operand.fold(fold)),
+        };
+        self.sums_may_round = true;
+        self.assign(&reductions.iter().map(exactly).collect_vec(), None)?;
+        self.sums_may_round = false;
+        self.fresh.extend(reductions.iter().map(|each| each.result.clone()));
         Ok(())
     }
 

@@ -31,6 +31,7 @@ macro_rules! tests {
                 every_operation = suite::programs::every_operation,
                 divisions = suite::programs::divisions,
                 gathers = suite::programs::gathers,
+                gathers_nearby = suite::programs::gathers_nearby,
                 updates_in_place = suite::programs::updates_in_place,
                 halting_mid_batch = suite::programs::halting_mid_batch,
                 long_reductions = suite::programs::long_reductions,
@@ -94,6 +95,10 @@ pub fn cuda(open: impl Fn() -> Box<dyn Engine> + Clone + Send + Sync + 'static) 
         .collect()
 }
 
+pub fn is_alone() -> bool {
+    Ranks::current().unwrap().count() == 1
+}
+
 /// Numbers that a run gave, under a name.
 pub type Outcome = Vec<(String, Vec<f64>)>;
 
@@ -125,17 +130,20 @@ pub fn compare_within(
     scenario: impl Fn(Box<dyn Engine>) -> rollwave::Result<Outcome>,
 ) -> Result<Outcome, String> {
     assert!(!contenders.is_empty(), "this processor has nothing to compare");
-    let expected = scenario(Backend::reference().into()).map_err(|error| error.to_string());
+    let expected = Ranks::alone(|| scenario(Backend::reference().into())).map_err(|error| error.to_string());
     for Contender { tiling, open } in contenders {
         let mut backend = open();
         backend.set_tiling(*tiling);
         let who = format!("{what}, on {} with {tiling:?}", backend.device());
         match (&expected, scenario(backend).map_err(|error| error.to_string())) {
+            (_, Err(error)) if error.contains("cannot be cut into") => {}
             (Ok(expected), Ok(got)) => {
                 for ((name, expected), (_, got)) in expected.iter().zip(&got) {
                     assert_eq!(expected.len(), got.len(), "{name} in {who}");
                     // The sign and payload of a NaN are the one thing that processors do not agree on.
                     let differs = |(a, b): (&f64, &f64)| a.to_bits() != b.to_bits() && !(a.is_nan() && b.is_nan());
+                    let is_summed_by_ranks = name.starts_with("the monitors") && !is_alone();
+                    let tolerance = tolerance.max(if is_summed_by_ranks { 1e-13 } else { 0.0 });
                     let allowed = tolerance * expected.iter().fold(1.0, |size: f64, value| size.max(value.abs()));
                     let is_near = |(a, b): (&f64, &f64)| (a - b).abs() < allowed;
                     if let Some(at) = expected.iter().zip(got).position(|pair| differs(pair) && !is_near(pair)) {

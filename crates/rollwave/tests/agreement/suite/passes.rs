@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rollwave::prelude::*;
 use rollwave::stencil::Backend as Engine;
 
-use super::{Contender, Outcome, compare, systems, values_of};
+use super::{Contender, Outcome, compare, is_alone, systems, values_of};
 
 /// The contenders that block in time, with passes of at most `depth` levels.
 fn at_depth(contenders: &[Contender], depth: usize) -> Vec<Contender> {
@@ -91,12 +91,16 @@ pub fn every_kind(contenders: &[Contender]) {
 }
 
 fn check(contenders: &[Contender], settings: &[Setting]) {
-    settings.par_iter().enumerate().for_each(|(number, &setting)| {
+    // Ranks must all go in one order.
+    let together = if is_alone() { 1 } else { usize::MAX };
+    settings.par_iter().enumerate().with_min_len(together).for_each(|(number, &setting)| {
         let (contenders, passes) = (at_depth(contenders, setting.depth), Cell::new(0));
         let run = if number % 2 == 0 { run::<f64> } else { run::<f32> };
         compare(&contenders, &format!("{setting:?}"), |backend| run(setting, backend, &passes)).unwrap();
         // Left to choose its patch, a GPU declines a pass that would not fit in its registers.
-        assert!(passes.get() + 1 >= contenders.len().max(2), "too few contenders blocked {setting:?}");
+        // Nor does any backend make one on shares that are thinner than its reach.
+        let may_be_thin = !is_alone() && (setting.depth * setting.order > 12 || setting.cells[0] < 9);
+        assert!(may_be_thin || passes.get() + 1 >= contenders.len().max(2), "too few contenders blocked {setting:?}");
     });
 }
 

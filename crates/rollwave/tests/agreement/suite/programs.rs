@@ -102,6 +102,23 @@ pub fn gathers(contenders: &[Contender]) {
     in_both_precisions!(contenders, scenario);
 }
 
+pub fn gathers_nearby(contenders: &[Contender]) {
+    fn scenario<T: Real>(backend: Box<dyn Engine>, periodic: Axis) -> rollwave::Result<Outcome> {
+        let grid = Grid::uniform([45, 31], [0.0..1.0, 0.0..1.0])?.periodic([periodic]);
+        let [u, v, far] = ["u", "v", "far"].map(|name| grid.field(name));
+        let mut run = noisy::<T>(&[u.clone(), v.clone()], backend)?;
+        let before = run.read(&u)?;
+        run.set(&far, u.gather_near([-99, 99], [4, 19, 0]))?;
+        let corner = if periodic == Axis::X { [30, 42] } else { [18, 0] };
+        assert_eq!(run.read(&far)?[[30, 1]], before[corner]);
+        run.set(&u, u.gather_near([9.0 * &v, 50.0 * &u], [3, 20, 0]))?;
+        values_of(&mut run, &[u, far])
+    }
+    for periodic in [Axis::X, Axis::Y] {
+        in_both_precisions!(contenders, scenario, periodic);
+    }
+}
+
 pub fn updates_in_place(contenders: &[Contender]) {
     fn scenario<T: Real>(backend: Box<dyn Engine>) -> rollwave::Result<Outcome> {
         let grid = periodic([77, 19]);
