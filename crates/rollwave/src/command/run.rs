@@ -146,7 +146,8 @@ impl Display {
                 short(first.time)
             );
         }
-        if !stdout().is_terminal() || !first.share.ranks().is_first() {
+        // A launcher passes for a terminal, even where it writes to a log.
+        if !stdout().is_terminal() || first.share.ranks().count() > 1 {
             let (now, tenths) = (Instant::now(), (10.0 * first.fraction) as u32);
             return Display::Log { started: (now, first.fraction), last_line: now, tenths };
         }

@@ -182,6 +182,12 @@ impl Elaboration<'_> {
         for ((region, along), reductions) in by_region {
             let values =
                 self.read_ahead(&reductions.iter().map(|each| (each.operand.clone(), region)).collect_vec())?;
+            // One may be nested in another, and so have just been made.
+            let (reductions, values): (Vec<_>, Vec<_>) =
+                reductions.into_iter().zip(values).filter(|(each, _)| !self.fresh.contains(&each.result)).unzip();
+            if reductions.is_empty() {
+                continue;
+            }
             // Records and statistics are observed under a condition. They steer nothing, and take one pass.
             let is_recorded = self.observing && self.guards.len() > 1;
             if !self.sums_may_round && !is_recorded && reductions.iter().any(|each| each.fold == Fold::Sum) {
