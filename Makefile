@@ -12,7 +12,7 @@ CUDA_ROOTS = $(subst :, ,$(CUDA_LIBRARY_PATH)) /opt/cuda /usr/local/cuda /usr/lo
 TOOLKIT = $(wildcard $(foreach root,$(CUDA_ROOTS),$(root)/lib64 $(root)/targets/x86_64-linux/include/cuda.h))
 NO_TOOLKIT = no CUDA toolkit was found: install one, or set CUDA_LIBRARY_PATH to its folder
 
-.PHONY: run test test-gpu test-readers test-install lint lint-python system
+.PHONY: run test test-mpi test-gpu test-readers test-install lint lint-python system
 .NOTPARALLEL:
 
 run: system
@@ -20,15 +20,21 @@ run: system
 	cargo run --release -p rollwave $(and $(GPU),$(TOOLKIT),--features cuda) -- run "$(CASE)"
 
 # Tests keep out of the user's cache.
-test test-gpu test-readers: export ROLLWAVE_CACHE = $(abspath $(TARGET))/tmp/cache
+test test-mpi test-gpu test-readers: export ROLLWAVE_CACHE = $(abspath $(TARGET))/tmp/cache
 
 test: system
 	cargo test --workspace
+
+test-mpi: system
+	@scripts/install-missing mpi libclang
+	cargo test -p rollwave --features mpi --test ranks -- --test-threads=1
 
 test-gpu: system
 	$(if $(GPU),,$(error These tests need an NVIDIA GPU, and nvidia-smi lists none))
 	$(if $(TOOLKIT),,$(error There is a GPU, but $(NO_TOOLKIT)))
 	cargo test -p rollwave --features cuda --test gpu -- --ignored --test-threads=1
+	@scripts/install-missing mpi libclang
+	cargo test -p rollwave --features cuda,mpi --test ranks -- --ignored ranks_that_share_a_gpu
 
 test-readers: system $(READERS)/installed
 	cargo build -p rollwave

@@ -138,8 +138,8 @@ impl Backend for Cuda {
         }
         self.storage = Some(storage.clone());
         let own = (first..self.kernels.len()).flat_map(|kernel| self.sources(kernel, storage));
-        let sources = Vec::from_iter(pack::source(storage).filter(|_| first == 0).into_iter().chain(own));
-        self.driver.load(if first == 0 { 0 } else { modules(&self.kernels[..first], storage) }, &sources)
+        let sources = Vec::from_iter((first == 0).then(pack::source).into_iter().chain(own));
+        self.driver.load(if first == 0 { 0 } else { modules(&self.kernels[..first]) }, &sources)
     }
 
     fn submit(&mut self, batch: &Batch) -> Result<()> {
@@ -149,7 +149,7 @@ impl Backend for Cuda {
                 let Finished { kernel, shape, .. } = &self.kernels[launch.kernel];
                 let addresses = [&[batch.scalars], &launch.buffers[..]].concat();
                 let addresses: Vec<u64> = addresses.into_iter().map(|buffer| self.driver.address(buffer)).collect();
-                let first = modules(&self.kernels[..launch.kernel], storage);
+                let first = modules(&self.kernels[..launch.kernel]);
                 launch::tasks(first, (kernel, shape, launch.part), &addresses, storage)
             });
             let mut tasks = Vec::from_iter(tasks);
@@ -161,6 +161,6 @@ impl Backend for Cuda {
 }
 
 /// The modules up to the end of some `kernels`.
-fn modules(kernels: &[Finished<Shape>], storage: &Storage) -> usize {
-    usize::from(pack::is_needed(storage)) + kernels.iter().map(|finished| finished.shape.parts().count()).sum::<usize>()
+fn modules(kernels: &[Finished<Shape>]) -> usize {
+    1 + kernels.iter().map(|finished| finished.shape.parts().count()).sum::<usize>()
 }

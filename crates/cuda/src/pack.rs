@@ -1,6 +1,6 @@
-//! The calls of `pack.cu`, which fill messages and empty them. On several ranks it is the first module.
+//! The calls of `pack.cu`, which fill messages and empty them. It is the first module.
 
-use rollwave_stencil::{Block, Buffer, Storage};
+use rollwave_stencil::{Block, Buffer};
 
 use crate::{Call, Task};
 
@@ -11,13 +11,9 @@ const THREADS: usize = 256;
 /// The elements that a thread copies of the largest box.
 const EACH: usize = 4;
 
-pub fn is_needed(storage: &Storage) -> bool {
-    storage.share().ranks().count() > 1
-}
-
-pub fn source(storage: &Storage) -> Option<String> {
+pub fn source() -> String {
     let (common, own) = (rollwave_kernels::COMMON, rollwave_kernels::PACK);
-    is_needed(storage).then(|| format!("{common}\nconstexpr int BOXES = {BOXES}, THREADS = {THREADS};\n\n{own}"))
+    format!("{common}\nconstexpr int BOXES = {BOXES}, THREADS = {THREADS};\n\n{own}")
 }
 
 pub fn tasks(copies: &[Block], mut address: impl FnMut(Buffer) -> u64) -> Vec<Task> {

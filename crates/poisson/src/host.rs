@@ -15,6 +15,9 @@ use crate::{Phase, Problem, seam};
 
 /// Fewer points than this are not worth handing to another thread.
 const SMALLEST_TASK: usize = 4096;
+/// The lines across x that are turned together, and the rows of them that are taken at once.
+const STRIP: usize = 8;
+const SQUARE: usize = 4;
 
 /// A [`Problem`] that is ready to be solved on rayon's threads. Their number changes no bit.
 pub trait Solver: Send + Sync {
@@ -75,17 +78,44 @@ struct Workspace<T> {
 /// Some of the field, with x first.
 type Block<'a, T> = ArrayViewMut3<'a, T>;
 
+/// Does some `work`, compiled for wider vectors if the processor has them. That changes no bit.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn widely<F: FnOnce()>(work: F) {
+    work();
+}
+
 fn dimension(axis: Axis) -> ndarray::Axis {
     ndarray::Axis(axis as usize)
 }
 
 /// Has `copy` go between each value of a `strip` and its place in the `lines` across x. It visits each of the strip's cache
 /// lines once, because their strides often put them all in a few sets.
+#[inline(always)]
 fn turn<T>(strip: &mut ArrayViewMut2<T>, lines: &mut [T], copy: impl Fn(&mut T, &mut T)) {
     let cells = strip.ncols();
-    for (cell, mut row) in strip.axis_iter_mut(ndarray::Axis(1)).enumerate() {
-        let row = row.as_slice_mut().expect("x is contiguous").iter_mut().enumerate();
-        row.for_each(|(line, value)| copy(value, &mut lines[line * cells + cell]));
+    let mut rows = strip.axis_iter_mut(ndarray::Axis(1)).map(|row| row.into_slice().expect("x is contiguous"));
+    let squares = if lines.len() == STRIP * cells { cells / SQUARE } else { 0 };
+    for first in (0..squares).map(|square| square * SQUARE) {
+        let mut next = || rows.next().and_then(|row| row.as_mut_array::<STRIP>()).expect("the strip is whole");
+        let mut rows: [&mut [T; STRIP]; SQUARE] = std::array::from_fn(|_| next());
+        for line in 0..STRIP {
+            let turned = &mut lines[line * cells + first..][..SQUARE];
+            rows.iter_mut().zip(turned).for_each(|(row, turned)| copy(&mut row[line], turned));
+        }
+    }
+    for (row, cell) in rows.zip(squares * SQUARE..) {
+        row.iter_mut().enumerate().for_each(|(line, value)| copy(value, &mut lines[line * cells + cell]));
+    }
+}
+
+/// Has `copy` go between each value of a `strip` and its lane, row by row.
+#[inline(always)]
+fn pair<T>(strip: &mut ArrayViewMut2<T>, rows: &mut [Lanes<T>], copy: impl Fn(&mut T, &mut T)) {
+    for (mut row, lanes) in strip.outer_iter_mut().zip(rows) {
+        match row.as_slice_mut().and_then(|row| row.as_mut_array::<LANES>()) {
+            Some(row) => row.iter_mut().zip(lanes).for_each(|(value, lane)| copy(value, lane)),
+            None => row.iter_mut().zip(lanes).for_each(|(value, lane)| copy(value, lane)),
+        }
     }
 }
 
@@ -99,18 +129,31 @@ impl<T: DctNum + Float + Pod + Default> Solver for Host<T> {
         // A plane goes through both its transforms while it is in the cache.
         let planes = [(along, if along == Axis::X { LANES } else { 1 })];
         if self.phase != Phase::Substitute {
-            self.share(field.view_mut(), [0; 3], &planes, &|block, _, room| self.transform(block, true, room));
+            self.share(field.view_mut(), [0; 3], &planes, &|block, _, room| {
+                widely(
+                    #[inline(always)]
+                    || self.transform(block, true, room),
+                )
+            });
         }
         self.share(field.view_mut(), [0; 3], &[(third, 1), (across, LANES)], &|mut block, corner, room| {
             for (plane, mode) in block.axis_iter_mut(dimension(third)).zip(corner[third]..) {
                 let plane = if along == Axis::X { plane } else { plane.reversed_axes() };
                 let eigenvalues = (self.eigenvalues[third][mode], &self.eigenvalues[across][corner[across]..]);
                 let seams = seams.as_ref().map(|seams| (seams, mode * self.size[across] + corner[across]));
-                self.climb(plane, eigenvalues, seams, room);
+                widely(
+                    #[inline(always)]
+                    || self.climb(plane, eigenvalues, seams, room),
+                );
             }
         });
         if self.phase != Phase::Eliminate {
-            self.share(field, [0; 3], &planes, &|block, _, room| self.transform(block, false, room));
+            self.share(field, [0; 3], &planes, &|block, _, room| {
+                widely(
+                    #[inline(always)]
+                    || self.transform(block, false, room),
+                )
+            });
         }
     }
 }
@@ -138,6 +181,7 @@ impl<T: DctNum + Float + Default> Host<T> {
         idle().push(workspace);
     }
 
+    #[inline(always)]
     fn transform(&self, mut block: Block<T>, forward: bool, Workspace { lines, scratch, .. }: &mut Workspace<T>) {
         for plan in self.transforms.iter().filter(|plan| plan.transform.cells > 1) {
             let (axis, cells) = (plan.transform.axis, plan.transform.cells);
@@ -148,7 +192,7 @@ impl<T: DctNum + Float + Default> Host<T> {
                 continue;
             }
             for mut plane in block.axis_iter_mut(dimension(if axis == Axis::Y { Axis::Z } else { Axis::Y })) {
-                for mut strip in plane.axis_chunks_iter_mut(dimension(Axis::X), LANES / 2) {
+                for mut strip in plane.axis_chunks_iter_mut(dimension(Axis::X), STRIP) {
                     let lines = room(lines, strip.len(), T::zero());
                     turn(&mut strip, lines, |value, turned| *turned = *value);
                     lines.chunks_mut(cells).for_each(|line| plan.apply(line, forward, scratch));
@@ -160,6 +204,7 @@ impl<T: DctNum + Float + Default> Host<T> {
 
     /// Solves along the first axis of `plane`. Each column has one of the `eigenvalues`, and the one in `common`. Their
     /// `seams`, if they have any, start at a column.
+    #[inline(always)]
     fn climb(
         &self,
         mut plane: ArrayViewMut2<T>,
@@ -176,7 +221,7 @@ impl<T: DctNum + Float + Default> Host<T> {
             if lanes < LANES {
                 values.fill([T::zero(); LANES]);
             }
-            ndarray::aview_mut2(values).slice_mut(s![.., ..lanes]).assign(&strip);
+            pair(&mut strip, values, |value, lane| *lane = *value);
             let node = |node: usize, values: &Lanes<T>| {
                 let [_, width, shunt] = self.nodes[node];
                 [eigenvalues.map(|value| value * width + shunt), values.map(|value| -self.scale * width * value)]
@@ -193,7 +238,7 @@ impl<T: DctNum + Float + Default> Host<T> {
                 ends.iter_mut().zip(seam::SOLUTION).for_each(|(end, row)| own.column(row).assign_to(&mut end[..lanes]));
             }
             ladder::substitute(ends, link_after, values, pivots);
-            strip.assign(&ndarray::aview2(values).slice(s![.., ..lanes]));
+            pair(&mut strip, values, |value, lane| *value = *lane);
         }
     }
 }

@@ -276,7 +276,12 @@ fn bounds(kernel: &Kernel, held: &[Held], windows: &[Window], wide: usize) -> (R
             false => clear.end[axis] = clear.end[axis].min(wall.ghosts.start),
         }
         let packs = read.start[axis].div_euclid(wide) * wide..-(-read.end[axis]).div_euclid(wide) * wide;
-        covered = covered.with(axis, if axis == Axis::X { packs } else { kernel.region.along(axis) });
+        // A rank's share may have a wall across y on one side alone.
+        match (axis, wall.side.is_min()) {
+            (Axis::X, _) => covered = covered.with(axis, packs),
+            (_, true) => covered.start[axis] = kernel.region.start[axis],
+            (_, false) => covered.end[axis] = kernel.region.end[axis],
+        }
     }
     (covered, clear)
 }

@@ -77,7 +77,10 @@ fn filled(kernel: &Kernel, number: usize, buffer: usize, side: Side) -> Option<O
 /// Whether the skeleton can make the ghosts of `wall`, with patches of `tall` rows, and blocks of `rows` rows.
 pub fn fits(kernel: &Kernel, wall: &Wall, [tall, rows]: [usize; 2]) -> bool {
     // No thread owns a row beyond a wall across y. The warp at the wall makes those rows, for shared memory alone.
-    let stays_inside = |stage: &Stage| stage.domain.along(Axis::Y) == kernel.region.along(Axis::Y);
+    let stays_inside = |stage: &Stage| match wall.side.is_min() {
+        true => stage.domain.start[Axis::Y] == kernel.region.start[Axis::Y],
+        false => stage.domain.end[Axis::Y] == kernel.region.end[Axis::Y],
+    };
     wall.side.axis() == Axis::X
         || (wall.inside().count() <= tall
             && rows <= kernel.region.size()[Axis::Y]

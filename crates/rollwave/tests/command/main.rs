@@ -12,6 +12,7 @@ mod fixtures;
 mod formulas;
 mod incompressible;
 mod inputs;
+mod launch;
 mod limits;
 mod manual;
 mod mutations;

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use rollwave::prelude::*;
-use rollwave::stencil::Ghosts;
+use rollwave::stencil::{Backend as Engine, Ghosts};
 use rollwave_cpu::Cpu;
 
 use crate::suite::{self, Contender};
@@ -23,9 +23,12 @@ fn few(all: Vec<Contender>) -> Vec<Contender> {
     [2, 3, 4].map(|number| all[number].clone()).into()
 }
 
+fn open_shim() -> Box<dyn Engine> {
+    rollwave_shim::backend(&std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("shim")).into()
+}
+
 fn shim() -> Vec<Contender> {
-    let cache = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("shim");
-    few(suite::cuda(move || rollwave_shim::backend(&cache).into()))
+    few(suite::cuda(open_shim))
 }
 
 fn gpu() -> Vec<Contender> {
@@ -56,10 +59,44 @@ fn the_cpu_agrees() {
 fn the_shim_agrees() {
     let chosen = ["gathers_nearby", "passes_of_every_depth", "poisson", "sums_along_axes", "updates_in_place"];
     launch("2", &chosen.map(|name| format!("through_the_shim::{name}")));
+    launch("2x2x2", &["corners_through_the_shim".into()]);
+}
+
+/// These shares have a wall on one side of each axis, and are large enough to begin on before their halos come.
+fn a_pass_in_a_corner(open: fn() -> Box<dyn Engine>) {
+    let temporal = Tiling { depth: Some(2), tile: Some([0, 0, 6]), ..Strategy::Temporal.into() };
+    suite::compare(&[Contender::new(temporal, open)], "a corner", |backend| {
+        let grid = Grid::uniform([270, 170, 50], [0.0..270.0, 0.0..170.0, 0.0..50.0])?;
+        let u = grid.field("u");
+        let heat = Equations::new(&grid).evolve(&u, laplacian(&u, 2)).boundary_elsewhere(&u, Condition::value(1.0));
+        let mut run = Simulation::<f32>::new(heat, Integrator::Euler, backend)?;
+        if run.machine().ranks().count() > 1 {
+            let (pass, _) = run.plan_passes(0.1)?[0];
+            let plan = run.machine().explain(pass).concat();
+            assert!(plan.contains("while the next begins") && plan.contains("; rolling in tiles"), "{plan}");
+        }
+        run.set(&u, grid.random(0, 0))?;
+        run.advance(2, 0.1)?;
+        suite::values_of(&mut run, &[u])
+    })
+    .unwrap();
+}
+
+#[test]
+#[ignore = "is launched as ranks"]
+fn corners_through_the_shim() {
+    a_pass_in_a_corner(open_shim);
+}
+
+#[test]
+#[ignore = "is launched as ranks"]
+fn corners_on_a_gpu() {
+    a_pass_in_a_corner(|| Backend::cuda().unwrap().into());
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn ranks_that_share_a_gpu_agree() {
     ["2", "3"].iter().for_each(|ranks| launch(ranks, &["on_the_gpu".into()]));
+    launch("2x2x2", &["corners_on_a_gpu".into()]);
 }
