@@ -73,5 +73,6 @@ pub mod prelude {
 #[doc = include_str!("../../../docs/compressible.md")]
 #[doc = include_str!("../../../docs/incompressible.md")]
 #[doc = include_str!("../../../docs/bodies.md")]
+#[doc = include_str!("../../../docs/clusters.md")]
 #[doc = include_str!("../../../README.md")]
 struct Manual;

@@ -1,7 +1,5 @@
 //! Cases on several ranks leave the results of one.
 
-use std::fs;
-
 use rollwave::Case;
 
 use crate::support::{Desk, PLATE, contents, files_in, largest};
@@ -88,7 +86,7 @@ means = { U = "u", uv = "u * v" }
 
 [output]
 pictures = { u = {}, p = { x = 1 } }
-slices = { floor = { at = "y_min", fields = ["p"] }, middle = { z = 0.4, stride = 2 } }
+slices = { floor = { at = "y_min", fields = ["p"] }, middle = { z = 0.4 } }
 "#;
 
 const GAS: [&str; 4] = ["compressible.dynamic_viscosity=0.01", "initial.rho=1", "initial.p=1", "boundary.x_min.rho=1"];
@@ -147,9 +145,6 @@ fn a_run_resumes_on_any_number_of_ranks() {
         };
         let [whole, parts] = ["whole", "parts"].map(state);
         assert!(whole.len() == parts.len() && largest(whole.iter().zip(&parts).map(|(a, b)| a - b)) <= tolerance);
-        for folder in ["whole", "parts"] {
-            fs::remove_dir_all(desk.path(folder).join("pictures")).unwrap();
-        }
         assert_alike(&desk, ["whole", "parts"], tolerance);
     }
 }
