@@ -208,6 +208,8 @@ struct Folded {
 template <int K> struct Held;
 template <int N> struct Target;
 template <int N> struct Term;
+template <int K> struct Output;
+template <int N> struct Effect;
 template <int STAGE> constexpr Box EXTENT = {};
 template <int STAGE> constexpr Box DOMAIN = {};
 template <int STAGE> constexpr int LEAD = 0;

@@ -7,7 +7,7 @@ macro_rules! cases {
 }
 
 /// Each case's name and text.
-pub const ALL: [(&str, &str); 27] = cases![
+pub const ALL: [(&str, &str); 34] = cases![
     "heat-2d",
     "heat-3d",
     "rotating-shape",
@@ -34,7 +34,14 @@ pub const ALL: [(&str, &str); 27] = cases![
     "rayleigh-benard",
     "taylor-green-incompressible",
     "channel",
-    "sphere"
+    "sphere",
+    "stirred-tracers",
+    "transport-slab",
+    "discs",
+    "peridynamic-bar",
+    "notched-plate",
+    "dsmc-box",
+    "dsmc-couette"
 ];
 
 /// The JSON Schema of a case file.

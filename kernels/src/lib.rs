@@ -19,6 +19,8 @@ pub const ROLLING: &str = concat!(
     "\n",
     include_str!("../rolling.cu")
 );
+/// A loop for each point of a list.
+pub const LOOP: &str = include_str!("../loop.cu");
 /// Sums and extremes.
 pub const REDUCE: &str = include_str!("../reduce.cu");
 /// Sums along one axis.

@@ -191,6 +191,20 @@ def test_vtk_puts_slices_and_thinned_snapshots_in_their_places(axis, tmp_path):
         assert_allclose(np.reshape(mesh.GetBounds(), (3, 2)).mean(axis=1), np.mean(list(RANGES.values()), axis=1))
 
 
+def test_vtk_follows_particles(tmp_path):
+    tracers = "tracers={ count = 4, x = '0.1 * id', y = -0.5, flow = { x = 1 }, attributes = { tag = '3 * id' } }"
+    (tmp_path / "case.toml").write_text(CASES["2d"].text(), encoding="utf-8")
+    options = ["--out", tmp_path, "--set", tracers]
+    subprocess.run([os.environ["ROLLWAVE"], "run", tmp_path / "case.toml", *options], check=True)
+    reader = vtkXdmfReader()
+    reader.SetFileName(str(tmp_path / "particles.xdmf"))
+    for time in TIMES:
+        reader.UpdateTimeStep(time)
+        cloud = reader.GetOutputDataObject(0)
+        assert_allclose(vtk_to_numpy(cloud.GetPoints().GetData()), [[0.1 * id + time, -0.5, 0] for id in range(4)])
+        assert_array_equal(vtk_to_numpy(cloud.GetPointData().GetArray("tag")), [0, 3, 6, 9])
+
+
 def test_a_file_from_h5py_starts_a_run(tmp_path):
     case, values = CASES["2d"], np.arange(63).reshape(7, 9)
     with h5py.File(tmp_path / "start.h5", "w") as file:

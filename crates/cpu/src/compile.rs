@@ -7,6 +7,7 @@ use rollwave_stencil::plan::{Kernel, Sink, Stage, Wall};
 
 use crate::jam::jammed;
 use crate::rows::{Destination, Mode, Splat, Vector};
+use crate::scatter::Scatter;
 use crate::schedule::scheduled;
 use crate::tile::{LIGHT, Walk};
 use crate::x86::{Function, Vectors};
@@ -32,13 +33,20 @@ pub struct Compilation {
     pub depths: Vec<usize>,
     /// The stage that makes each shared value, and the bytes of one element.
     pub shared: Vec<(usize, usize)>,
+    pub scatters: Vec<Scatter>,
 }
 
 impl Compilation {
     pub fn new(kernel: &Kernel, walk: &Walk, layouts: &[Layout], vectors: Vectors) -> Result<Compilation> {
         let compile = |stage: &Stage, destination: Destination, mode: Mode| {
             let reordered = (walk.jam == 1 && stage.code.len() >= LIGHT).then(|| scheduled(stage));
-            let function = Function::new(reordered.as_ref().unwrap_or(stage), destination, layouts, mode, vectors)?;
+            let function = Function::new(
+                (reordered.as_ref().unwrap_or(stage), &kernel.uniforms),
+                destination,
+                layouts,
+                mode,
+                vectors,
+            )?;
             Result::Ok(Compiled { splats: vec![Vector::splat(0, 8); function.splats().len()], function })
         };
         let (width, along) = (kernel.region.size()[Axis::X], walk.along);
@@ -70,12 +78,23 @@ impl Compilation {
 
         depths.iter_mut().for_each(|depth| *depth += walk.jam - 1);
 
-        let (stages, extents) = (Vec::new(), extents(kernel, &shared));
+        let (stages, extents, scatters) = (Vec::new(), extents(kernel, &shared), Scatter::all(kernel, layouts));
         let (mut all, mut first) = (
-            Compilation { stages, jammed: Vec::new(), extents, fill: None, walls, walls_of, leads, depths, shared },
+            Compilation {
+                stages,
+                jammed: Vec::new(),
+                extents,
+                fill: None,
+                walls,
+                walls_of,
+                leads,
+                depths,
+                shared,
+                scatters,
+            },
             0,
         );
-        for stage in &kernel.stages {
+        for stage in kernel.stages.iter().filter(|stage| !stage.outputs.is_empty()) {
             let is_last = all.stages.len() + 1 == kernel.stages.len();
             let mode = Mode { single: is_last && width == 1, prefetch: walk.is_far, ..Mode::default() };
             let (destination, mode) = match &kernel.sink {

@@ -15,6 +15,7 @@ mod cost;
 mod jam;
 mod job;
 mod rows;
+mod scatter;
 mod schedule;
 mod sweep;
 mod tile;

@@ -58,6 +58,11 @@ pub struct Sweep<'a> {
 impl Sweep<'_> {
     /// Computes and stores the points of `tile`, and says whether a watched result was not finite.
     pub fn tile(&self, tile: Region) -> bool {
+        if let Some(turns) = &self.kernel.turns {
+            WORKSPACE.with_borrow_mut(|workspace| self.repeat(turns.variables.len(), tile, workspace));
+            x86::publish_stores();
+            return false;
+        }
         let (Kernel { stages, fill, .. }, Walk { along, jam, .. }) = (self.kernel, self.walk);
         // A stage that is on its own rolls just by taking the tile's planes in order.
         let in_turns = self.walk.strategy == Strategy::Rolling && (stages.len() > 1 || fill.is_some() || jam > 1);
@@ -91,6 +96,26 @@ impl Sweep<'_> {
         });
         x86::publish_stores();
         alarmed
+    }
+
+    /// Takes the points of `tile` through a loop in step, until none runs. Its `variables` are in the first rings.
+    fn repeat(&self, variables: usize, tile: Region, workspace: &mut Workspace) {
+        workspace.make_rings(self.code.shared.iter().map(|&(_, size)| (tile, 1, size)), self.walk.along);
+        self.rows(&self.code.stages[0], tile, workspace);
+        let is_running = |Workspace { rings, contents, .. }: &Workspace| {
+            contents[rings[variables - 1].start..][..4 * tile.len()].iter().fold(0, |any, byte| any | byte) != 0
+        };
+        while is_running(workspace) {
+            self.rows(&self.code.stages[1], tile, workspace);
+            let contents = workspace.contents.as_mut_ptr().expose_provenance();
+            for scatter in &self.code.scatters {
+                let ring = |number: usize| contents + workspace.rings[number].start;
+                // SAFETY: The turn has just filled the rings, and other threads run only if the walk is parallel.
+                unsafe { scatter.apply(self.addresses[scatter.buffer], ring, tile.len(), self.walk.parallel) };
+            }
+            (0..variables).for_each(|number| workspace.rings.swap(number, variables + number));
+        }
+        self.code.stages.get(2).into_iter().for_each(|results| _ = self.rows(results, tile, workspace));
     }
 
     /// Runs the fill and then each stage: over all that `tile` needs of it, or over its planes at one `position`.

@@ -9,7 +9,7 @@ use rollwave_grid::{Axes, Axis, Grid, Index, Location, Region};
 
 use crate::expr::Kind;
 use crate::geometry::Profile;
-use crate::{Expr, ExprError, OnGrid, Type, floor, max, min, modulo};
+use crate::{Expr, ExprError, OnGrid, Type, floor, max, min, modulo, select};
 
 /// Stored values with a name: one for each point of a grid, or of some of its axes, or a single scalar.
 ///
@@ -182,8 +182,9 @@ impl Field {
         if self.is_scalar() {
             return self.into();
         }
-        let within = |(index, axis): (Expr, Axis)| {
-            min(max(index.cast(Type::F64), 0.0), (self.points().end[axis] - 1) as f64).cast(Type::U32)
+        let within = |(index, axis): (Expr, Axis)| match (index.value_type(), self.points().end[axis] as u32 - 1) {
+            (Type::U32, last) => select(index.lt(last), index, last),
+            (_, last) => min(max(index.cast(Type::F64), 0.0), f64::from(last)).cast(Type::U32),
         };
         let operands = indices.into_iter().zip(self.axes().iter()).map(within).collect();
         Expr::node(Kind::Gather(self.clone(), reach), self.value_type(), operands)

@@ -43,6 +43,7 @@ pub use functions::*;
 pub use geometry::OnGrid;
 pub use lower::Lowering;
 pub use op::Op;
+pub use random::uniforms;
 pub use reduction::{Fold, Reduction};
 use rollwave_grid::{Axis, Stagger};
 pub use types::{Precision, Real, Type};

@@ -12,6 +12,12 @@ pub(crate) fn uniform(cell: [Expr; 3], seed: u32, stream: u32) -> Expr {
     Function::UnitInterval.typed(Type::Real, vec![(high.cast(Type::U64) << 32) | low.cast(Type::U64)])
 }
 
+/// Four independent numbers that are uniform on [0, 1), as a pure function of a `counter` of `U32`s and a `key`. Each has 32
+/// random bits, or as many as its precision holds.
+pub fn uniforms(counter: [Expr; 4], key: [u32; 2]) -> [Expr; 4] {
+    philox(counter, key).map(|word| Function::UnitInterval.typed(Type::Real, vec![word.cast(Type::U64) << 32]))
+}
+
 /// Philox4x32-10 (Salmon, Moraes, Dror and Shaw 2011).
 fn philox(mut counter: [Expr; 4], mut key: [u32; 2]) -> [Expr; 4] {
     let halves = |word: Expr, multiplier: u64| {

@@ -95,11 +95,12 @@ impl Reduction {
     /// A sum's result, from sums that do not round and so are the same in any order. It takes a second pass, for the
     /// largest value. Each value is cut into whole numbers, down to 64 bits below that.
     pub fn in_any_order(&self) -> Expr {
+        const SMALLEST: f64 = f64::MIN_POSITIVE / f64::EPSILON;
         let count = self.along.map_or(self.region().len(), |axis| self.region().size()[axis]);
         let bits = 51_u32.saturating_sub(count.next_power_of_two().ilog2()).max(1);
-        let (radix, largest) = (f64::from(bits).exp2(), max(abs(&self.operand).fold(Fold::Max), f64::MIN_POSITIVE));
+        let (radix, largest) = (f64::from(bits).exp2(), max(abs(&self.operand).fold(Fold::Max), SMALLEST));
         let unit = (largest.reinterpret(Type::U64) & f64::INFINITY.to_bits()).reinterpret(Type::F64);
-        let (mut rest, mut sums) = (&self.operand * (1.0 / &unit), Vec::new());
+        let (mut rest, mut sums) = ((&self.operand * (1.0 / &unit)).rounded(), Vec::new());
         for _ in 0..64_u32.div_ceil(bits) {
             let whole = round(&rest * radix);
             sums.push(self.along.map_or_else(|| whole.fold(Fold::Sum), |axis| whole.sum_along(axis)));

@@ -13,6 +13,8 @@ use crate::{FormulaError, Meaning, Translated, suggest};
 impl Call<'_> {
     pub fn reduction(&self, function: Reduction) -> Translated {
         let (bodies, Meaning { expr: f, probes, .. }) = (self.bodies()?, self.argument(0)?);
+        // Particles are on a list of their own, which has no sides and no bodies.
+        let bodies = f.grid().filter(|grid| *grid != bodies.grid()).map_or(bodies, |list| Bodies::new(list, []));
         let (over, order) =
             ((self.arguments.len() > 1).then(|| self.surface(1)).transpose()?, self.scope.numerics.order);
         let f = if let Some(Surface::Body(_)) = over { self.continued(&f) } else { f };

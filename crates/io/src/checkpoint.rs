@@ -20,7 +20,7 @@ use crate::error::{Context, unless_absent};
 use crate::names::{CHECKPOINT, PREVIOUS_CHECKPOINT};
 use crate::results::Tallies;
 use crate::values::{selection, slabs_of};
-use crate::{OutputError, Sample, Subject, Values};
+use crate::{OutputError, Subject, Values, Word};
 
 const NOTES: &str = "notes";
 pub(crate) const STATE: &str = "state";
@@ -52,7 +52,7 @@ impl NewCheckpoint {
     }
 
     /// Stores a part of the state, in any shape.
-    pub fn write<T: Sample>(&mut self, name: &str, values: impl Values<T>) -> Result<(), OutputError> {
+    pub fn write<T: Word>(&mut self, name: &str, values: impl Values<T>) -> Result<(), OutputError> {
         self.store(&format!("{STATE}/{name}"), values)
     }
 
@@ -121,12 +121,12 @@ impl Checkpoint {
     }
 
     /// A part of the state, if it has one of that name.
-    pub fn read<T: Sample>(&self, name: &str) -> Result<Option<ArrayD<T>>, OutputError> {
+    pub fn read<T: Word>(&self, name: &str) -> Result<Option<ArrayD<T>>, OutputError> {
         self.read_box(name, &[])
     }
 
     /// The same, but only some `ranges` of its axes, the slowest first.
-    pub fn read_box<T: Sample>(&self, name: &str, ranges: &[Range<usize>]) -> Result<Option<ArrayD<T>>, OutputError> {
+    pub fn read_box<T: Word>(&self, name: &str, ranges: &[Range<usize>]) -> Result<Option<ArrayD<T>>, OutputError> {
         let name = format!("{STATE}/{name}");
         let read = |dataset: Dataset| {
             if ranges.is_empty() { dataset.read_dyn() } else { dataset.read_slice(selection(ranges.to_vec())) }
@@ -153,7 +153,12 @@ fn verify(file: &hdf5::File) -> hdf5::Result<()> {
     let state = file.group(STATE)?;
     state.member_names()?.iter().try_for_each(|name| {
         let dataset = state.dataset(name)?;
-        if dataset.dtype()?.size() == 4 { check_digest::<f32>(&dataset) } else { check_digest::<f64>(&dataset) }
+        match dataset.dtype()? {
+            own if own.is::<f32>() => check_digest::<f32>(&dataset),
+            own if own.is::<u32>() => check_digest::<u32>(&dataset),
+            own if own.is::<u64>() => check_digest::<u64>(&dataset),
+            _ => check_digest::<f64>(&dataset),
+        }
     })
 }
 

@@ -15,12 +15,14 @@ pub struct Frame {
     /// Where it is along an axis that it cuts across.
     pub(crate) cut: Option<(Axis, f64)>,
     stride: usize,
+    /// Whether the grid is a list of particles.
+    pub(crate) is_list: bool,
 }
 
 impl Frame {
     /// Every cell.
     pub fn new(grid: &Grid) -> Frame {
-        Frame { grid: grid.clone(), axes: grid.span(), cut: None, stride: 1 }
+        Frame { grid: grid.clone(), axes: grid.span(), cut: None, stride: 1, is_list: false }
     }
 
     /// The plane, or the line, on which `axis` has this `position`.

@@ -43,6 +43,17 @@ impl Input {
         self.0.dataset(name).is_ok()
     }
 
+    /// Reads a dataset that is a plain list of numbers.
+    pub fn column(&self, name: &str) -> Result<Vec<f64>, String> {
+        let (dataset, mut values) =
+            (self.0.dataset(name).map_err(|_| format!("the file has no dataset `{name}`"))?, Vec::new());
+        if dataset.ndim() != 1 {
+            return Err(format!("`{name}` has the shape {:?}, and must be a plain list", dataset.shape()));
+        }
+        values.try_reserve_exact(dataset.size()).map_err(|_| format!("`{name}` does not fit in memory"))?;
+        scan(&dataset, |slab| values.extend(slab)).map(|()| values)
+    }
+
     /// Reads a dataset of shape (nz, ny, nx) that covers `grid`. Its positions are the datasets `x`, `y` and `z` beside it.
     /// Without those it is taken to fill the grid, in the grid's own cells if it has as many, or else in even ones.
     pub fn read(&self, name: &str, grid: &Grid) -> Result<Source, String> {

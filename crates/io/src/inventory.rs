@@ -9,8 +9,8 @@ use itertools::Itertools;
 use crate::archive::attribute_of;
 use crate::error::{Context, unless_absent};
 use crate::names::{
-    CHECKPOINT, DAMAGED_CHECKPOINT, DRAFT_SUFFIX, PICTURES, PREVIOUS_CHECKPOINT, REPORT, SLICES, SNAPSHOTS, STATISTICS,
-    SUMMARY, number_of,
+    CHECKPOINT, DAMAGED_CHECKPOINT, DRAFT_SUFFIX, PARTICLES, PICTURES, PREVIOUS_CHECKPOINT, REPORT, SLICES, SNAPSHOTS,
+    STATISTICS, SUMMARY, number_of,
 };
 use crate::{Checkpoint, OutputError, picture};
 
@@ -31,7 +31,7 @@ impl Kind {
     /// What a file would be, by its path within the folder.
     fn of(file: &str) -> Option<Kind> {
         let stem_of = |stem: &str, extension: &str| match (stem.split_once('/'), extension) {
-            (None, "h5" | "xdmf") => (stem == SNAPSHOTS).then(|| stem.to_owned()),
+            (None, "h5" | "xdmf") => [SNAPSHOTS, PARTICLES].contains(&stem).then(|| stem.to_owned()),
             (Some((SLICES, _)), "h5" | "xdmf") | (Some((PICTURES, _)), "png" | "gif") => Some(stem.to_owned()),
             _ => None,
         };
@@ -71,9 +71,11 @@ pub(crate) fn results_in(folder: &Path) -> Result<Vec<(Kind, PathBuf)>, OutputEr
     }
     let mut all = Vec::from_iter(files.iter().filter_map(|file| Some((Kind::of(file)?, folder.join(file)))).sorted());
 
-    // People keep slices and pictures of their own, under names like ours.
+    // People keep slices, particles and pictures of their own, under names like ours.
     all.retain(|(kind, path)| match kind {
-        Kind::Numbered(stem, _) if stem.starts_with(SLICES) => attribute_of::<u32>(path, "format_version").is_some(),
+        Kind::Numbered(stem, _) if stem.starts_with(SLICES) || stem == PARTICLES => {
+            attribute_of::<u32>(path, "format_version").is_some()
+        }
         Kind::Numbered(stem, _) if stem.starts_with(PICTURES) => picture::is_ours(path),
         _ => true,
     });

@@ -54,7 +54,7 @@ pub use plot::{font, short, shown};
 pub use results::{Results, Subject};
 pub use snapshot::{Series, Snapshot};
 pub use summary::{Status, Summary};
-pub use values::{Sample, Values};
+pub use values::{Sample, Values, Word};
 
 /// The version of the formats, recorded in every HDF5 file and summary.
 pub const FORMAT_VERSION: u32 = 1;

@@ -3,6 +3,7 @@
 use crate::OutputError;
 
 pub(crate) const SNAPSHOTS: &str = "fields";
+pub(crate) const PARTICLES: &str = "particles";
 pub(crate) const SLICES: &str = "slices";
 pub(crate) const PICTURES: &str = "pictures";
 /// The latest checkpoint, in the folder of the results.

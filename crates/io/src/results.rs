@@ -131,6 +131,10 @@ impl Results {
         Ok(Results { folder, subject, monitor, tallies, indices, report, resumed })
     }
 
+    fn writes(&self) -> bool {
+        self.monitor.is_some()
+    }
+
     /// The folder that the run got.
     pub fn folder(&self) -> &Path {
         &self.folder
@@ -148,15 +152,10 @@ impl Results {
 
     /// Begins the next snapshot of a `series`, of the state after `step` steps.
     pub fn snapshot(&mut self, series: &Series, step: u64, time: f64) -> Result<Snapshot<'_>, OutputError> {
-        let (stem, path) = (series.stem(), self.next_file(&series.stem(), "h5")?);
+        let (stem, path, writes) = (series.stem(), self.next_file(&series.stem(), "h5")?, self.writes());
         let index = self.indices.entry(stem.clone()).or_insert_with(|| Index::new(&self.folder, &stem));
         let listing = (index, self.tallies.entry(stem).or_default());
-        Snapshot::begin(
-            path,
-            series,
-            (self.monitor.as_ref().map(|_| &self.subject.case[..]), (step, time)),
-            Some(listing),
-        )
+        Snapshot::begin(path, series, (writes.then_some(&self.subject.case[..]), (step, time)), Some(listing))
     }
 
     /// Draws the next `picture`, from `values` on its frame.
@@ -167,7 +166,7 @@ impl Results {
         values: impl Values<T>,
     ) -> Result<(), OutputError> {
         let path = self.next_file(&picture.stem(), "png")?;
-        if self.monitor.is_some() {
+        if self.writes() {
             picture.draw(&path, time, values).trying_to("write", &path)?;
         }
         self.tallies.entry(picture.stem()).or_default().count(step);
@@ -177,7 +176,7 @@ impl Results {
     fn next_file(&self, stem: &str, extension: &str) -> Result<PathBuf, OutputError> {
         let path = self.folder.join(numbered(stem, self.tallies.get(stem).map_or(0, |tally| tally.files), extension));
         path.parent()
-            .filter(|parent| self.monitor.is_some() && !parent.is_dir() && **parent != self.folder)
+            .filter(|parent| self.writes() && !parent.is_dir() && **parent != self.folder)
             .map_or(Ok(()), fs::create_dir)
             .trying_to("create", &path)
             .map(|()| path)
@@ -187,12 +186,8 @@ impl Results {
     pub fn statistics(&mut self, axes: Axes, now: (u64, f64), duration: f64) -> Result<Snapshot<'_>, OutputError> {
         let Subject { grid, case, .. } = &self.subject;
         let series = Series { frame: Frame::new(grid).along(axes), ..Series::new(grid) };
-        let mut means = Snapshot::begin(
-            self.folder.join(STATISTICS),
-            &series,
-            (self.monitor.as_ref().map(|_| &case[..]), now),
-            None,
-        )?;
+        let mut means =
+            Snapshot::begin(self.folder.join(STATISTICS), &series, (self.writes().then_some(&case[..]), now), None)?;
         let noted =
             |archive: &mut Archive| archive.attempt(|archive| write_attribute(&archive.file, "duration", &duration));
         means.archive.iter_mut().try_for_each(noted).map(|()| means)
@@ -218,7 +213,7 @@ impl Results {
 
     /// Brings `report.html` and the animations up to date with a run that goes on, unless that was done a moment ago.
     pub fn refresh(&mut self, so_far: &Summary) -> Result<(), OutputError> {
-        if self.monitor.is_some() && self.report.is_due() {
+        if self.writes() && self.report.is_due() {
             self.report.write(&self.folder, &self.subject, &self.tallies, so_far)
         } else {
             Ok(())
@@ -227,7 +222,7 @@ impl Results {
 
     /// Writes `summary.json` and the final report, or replaces them.
     pub fn summarise(&mut self, summary: &Summary) -> Result<(), OutputError> {
-        let Some(path) = self.monitor.as_ref().map(|_| self.folder.join(SUMMARY)) else { return Ok(()) };
+        let Some(path) = self.writes().then(|| self.folder.join(SUMMARY)) else { return Ok(()) };
         summary.write(&path, self.subject.grid.cell_count()).trying_to("write", &path)?;
         self.report.write(&self.folder, &self.subject, &self.tallies, summary)
     }

@@ -6,7 +6,7 @@ use rollwave_grid::Grid;
 
 use crate::archive::Archive;
 use crate::error::Context;
-use crate::names::{FACES, SLICES, SNAPSHOTS};
+use crate::names::{FACES, PARTICLES, SLICES, SNAPSHOTS};
 use crate::results::Tally;
 use crate::xdmf::{Field, Index};
 use crate::{Frame, OutputError, Sample, Values, check_field_name, scales};
@@ -30,9 +30,18 @@ impl Series {
         Series { slice: None, frame: Frame::new(grid), is_single: false, is_compressed: false }
     }
 
+    /// The series of the particles on a `list`, stored alike. Its snapshots must have `x`, `y` and `z`.
+    pub fn of_particles(&self, list: &Grid) -> Series {
+        let mut frame = Frame::new(list);
+        frame.is_list = true;
+        Series { slice: None, frame, ..*self }
+    }
+
     /// What the paths of its files start with, within the folder of the results.
     pub fn stem(&self) -> String {
-        self.slice.as_ref().map_or(SNAPSHOTS.into(), |name| format!("{SLICES}/{name}"))
+        self.slice
+            .as_ref()
+            .map_or(if self.frame.is_list { PARTICLES } else { SNAPSHOTS }.into(), |name| format!("{SLICES}/{name}"))
     }
 }
 
@@ -62,7 +71,9 @@ impl<'a> Snapshot<'a> {
 
     /// Stores a field's values at the cell centres, of shape (nz, ny, nx) less the axes that the frame lacks.
     pub fn write<T: Sample>(&mut self, name: &str, values: impl Values<T>) -> Result<(), OutputError> {
-        check_field_name(name)?;
+        if !(self.series.frame.is_list && ["x", "y", "z"].contains(&name)) {
+            check_field_name(name)?;
+        }
         if self.fields.iter().any(|field| field.name == name) {
             let reason = "the snapshot already has a field of that name";
             return Err(OutputError::Name { name: name.into(), what: "an output field", reason });
@@ -96,6 +107,9 @@ impl<'a> Snapshot<'a> {
 fn publish(mut archive: Archive, frame: &Frame) -> Result<(), OutputError> {
     let path = archive.path.clone();
     archive.attempt(|Archive { file, datasets, .. }| {
+        if frame.is_list {
+            return Ok(());
+        }
         let (fields, face_group) = (datasets.len(), file.create_group(FACES)?);
         for axis in frame.axes().iter().rev() {
             datasets.push(scales::create(file, axis.name(), &frame.centres(axis))?);

@@ -39,6 +39,9 @@ pub struct Summary {
     pub device: String,
     /// How many processes shared the grid.
     pub ranks: usize,
+    /// How many particles there are, if they are the model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub particles: Option<usize>,
     /// The tile strategy's name.
     pub strategy: String,
     /// The wall time before the first step.
@@ -57,6 +60,8 @@ struct Record<'a> {
     summary: &'a Summary,
     cells: usize,
     ns_per_cell_step: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ns_per_particle_step: Option<f64>,
 }
 
 impl Summary {
@@ -67,7 +72,9 @@ impl Summary {
 
     pub(crate) fn write(&self, path: &Path, cells: usize) -> io::Result<()> {
         let ns_per_cell_step = self.ns_per_cell_step(cells);
-        let record = Record { format_version: FORMAT_VERSION, summary: self, cells, ns_per_cell_step };
+        let ns_per_particle_step = self.particles.and_then(|particles| self.ns_per_cell_step(particles));
+        let record =
+            Record { format_version: FORMAT_VERSION, summary: self, cells, ns_per_cell_step, ns_per_particle_step };
         write_whole(path, serde_json::to_string_pretty(&record)? + "\n")
     }
 }

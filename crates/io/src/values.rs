@@ -11,10 +11,18 @@ use ndarray::{ArrayD, ArrayViewD, Dimension};
 const SLAB: usize = 1 << 18;
 
 /// A type that results can have: `f32` or `f64`.
-pub trait Sample: H5Type + Pod + Into<f64> {}
+pub trait Sample: Word + Into<f64> {}
 
 impl Sample for f32 {}
 impl Sample for f64 {}
+
+/// A type that a checkpoint can have: those, `u32` or `u64`.
+pub trait Word: H5Type + Pod {}
+
+impl Word for f32 {}
+impl Word for f64 {}
+impl Word for u32 {}
+impl Word for u64 {}
 
 /// An array that comes in slabs along its first axis. A view is one slab.
 pub trait Values<T> {

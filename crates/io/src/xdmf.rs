@@ -93,6 +93,35 @@ pub(crate) struct Field {
 
 impl Entry<'_> {
     fn xml(&self) -> String {
+        let (Entry { file, time, .. }, [topology, geometry, places, fields]) =
+            (self, if self.frame.is_list { self.particles() } else { self.cells() });
+        format!(
+            r#"{ENTRY_START}{file}" GridType="Uniform">
+    <Time Value="{time:?}"/>
+    <Topology {topology}/>
+    <Geometry GeometryType="{geometry}">
+{places}    </Geometry>
+{fields}{ENTRY_END}"#
+        )
+    }
+
+    /// The attributes of the topology, the kind of geometry and its items, and the fields.
+    fn particles(&self) -> [String; 4] {
+        let count = self.frame.cells(Axis::X).to_string();
+        let named = |axis: &Axis| self.fields.iter().find(|field| field.name == axis.name());
+        let places = Axis::ALL.iter().filter_map(named).map(|field| self.dataset(&field.name, &count, field.bytes));
+        let others = self.fields.iter().filter(|field| Axis::ALL.iter().all(|axis| field.name != axis.name()));
+        let topology = format!(r#"TopologyType="Polyvertex" NumberOfElements="{count}" NodesPerElement="1""#);
+        [
+            topology,
+            "X_Y_Z".into(),
+            places.collect(),
+            others.map(|field| self.attribute(field, &count, "Node")).collect(),
+        ]
+    }
+
+    /// The same for a grid.
+    fn cells(&self) -> [String; 4] {
         // XDMF has no mesh of one dimension, so a line is a bar of single cells across.
         let (topology, geometry, axes) = match self.frame.grid.dimensions() {
             2 => ("2DRectMesh", "VXVY", &Axis::ALL[..2]),
@@ -104,16 +133,8 @@ impl Entry<'_> {
         };
         let (cells, points) = (shape(0), shape(1));
         let faces: String = axes.iter().map(|&axis| self.faces(axis)).collect();
-        let fields: String = self.fields.iter().map(|field| self.attribute(field, &cells)).collect();
-        let Entry { file, time, .. } = self;
-        format!(
-            r#"{ENTRY_START}{file}" GridType="Uniform">
-    <Time Value="{time:?}"/>
-    <Topology TopologyType="{topology}" Dimensions="{points}"/>
-    <Geometry GeometryType="{geometry}">
-{faces}    </Geometry>
-{fields}{ENTRY_END}"#
-        )
+        let fields = self.fields.iter().map(|field| self.attribute(field, &cells, "Cell")).collect();
+        [format!(r#"TopologyType="{topology}" Dimensions="{points}""#), geometry.into(), faces, fields]
     }
 
     fn faces(&self, axis: Axis) -> String {
@@ -131,10 +152,12 @@ impl Entry<'_> {
         data_item("XML", "2", size_of::<f64>(), &format!("{start:?} {:?}", start + width))
     }
 
-    fn attribute(&self, field: &Field, cells: &str) -> String {
+    fn attribute(&self, field: &Field, cells: &str, centre: &str) -> String {
         let name = escape(&field.name);
         let data = self.dataset(&name, cells, field.bytes);
-        format!("    <Attribute Name=\"{name}\" AttributeType=\"Scalar\" Center=\"Cell\">\n{data}    </Attribute>\n")
+        format!(
+            "    <Attribute Name=\"{name}\" AttributeType=\"Scalar\" Center=\"{centre}\">\n{data}    </Attribute>\n"
+        )
     }
 
     fn dataset(&self, name: &str, shape: &str, bytes: usize) -> String {

@@ -184,6 +184,7 @@ fn the_summary_has_every_key() {
     };
     let summary = Summary {
         ranks: 1,
+        particles: None,
         status: Status::Converged,
         steps: 1000,
         time: 2.5,

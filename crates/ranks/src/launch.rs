@@ -23,6 +23,9 @@ pub enum LaunchError {
         "this was launched as several ranks, but its MPI sees only one: use the `mpirun` of the MPI that it was built with"
     )]
     OtherMpi,
+    /// MPI takes calls only from the thread that started it.
+    #[error("this MPI does not offer MPI_THREAD_SERIALIZED, which Rollwave needs")]
+    Threads,
     /// The program started MPI for itself.
     #[error("MPI was started before Rollwave was used: call `Ranks::current()` first, which starts it")]
     Started,

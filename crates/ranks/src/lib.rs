@@ -73,15 +73,25 @@ impl Ranks {
 
     /// The ranks that this process was launched with. The first call starts MPI, which then ends with the process.
     pub fn current() -> Result<Ranks, LaunchError> {
-        if IS_ALONE.get() { Ok(Ranks::ALONE) } else { launch::world() }
+        match launch::world() {
+            world if IS_ALONE.get() => {
+                Ok(world.map_or(Ranks::ALONE, |it| Ranks { on_node: it.on_node, ..Ranks::ALONE }))
+            }
+            world => world,
+        }
     }
 
-    /// Has this rank do some `work` for itself. The simulations and results that are made in it are not shared.
+    /// Has this rank do some `work` for itself. The simulations and results that are made in it are not shared. It still
+    /// takes its own GPU and its part of the node.
     pub fn alone<R>(work: impl FnOnce() -> R) -> R {
-        let outer = IS_ALONE.replace(true);
-        let result = work();
-        IS_ALONE.set(outer);
-        result
+        struct Outer(bool);
+        impl Drop for Outer {
+            fn drop(&mut self) {
+                IS_ALONE.set(self.0);
+            }
+        }
+        let _outer = Outer(IS_ALONE.replace(true));
+        work()
     }
 
     /// The number of this one, from 0.
@@ -126,6 +136,11 @@ impl Ranks {
     /// The largest of the ranks' values.
     pub fn largest(self, own: f64) -> f64 {
         if self.count() == 1 { own } else { self.gather(&[own]).into_iter().fold(own, f64::max) }
+    }
+
+    /// Whether all ranks have the same value.
+    pub fn agree<T: Serialize + DeserializeOwned + PartialEq + Clone>(self, own: T) -> bool {
+        self.all(self.first(own.clone()) == own)
     }
 
     /// The first rank's value, in which any number must be finite.
@@ -175,7 +190,8 @@ impl Ranks {
 
     /// Says that this rank is about to exit with a `status`, and returns the first that fails, if any does, with its own.
     ///
-    /// A rank that fails waits a few seconds for the rest. If they do not come, it is the one, and its exit ends them all.
+    /// A rank that fails waits a few seconds for the rest. If they do not come, the lowest that has failed is the one, and
+    /// its exit ends them all.
     pub fn part(self, status: u8) -> Option<(usize, u8)> {
         match self.network.and_then(|network| network.part(status)) {
             Some(all) => all.iter().copied().enumerate().find(|&(_, status)| status != 0),

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use std::{env, fmt, thread};
 
 use mpi::topology::SimpleCommunicator;
-use mpi::traits::{AsRaw, Communicator, CommunicatorCollectives, Root};
+use mpi::traits::{AsRaw, Communicator, CommunicatorCollectives, Root, Source};
 use mpi::{Threading, ffi};
 
 use crate::{LaunchError, Message, Network, Place, Ranks};
@@ -39,9 +39,12 @@ unsafe extern "C" {
 }
 
 pub fn start() -> Result<Ranks, LaunchError> {
-    let (universe, _) = mpi::initialize_with_threading(Threading::Serialized).ok_or(LaunchError::Started)?;
+    let (universe, threading) = mpi::initialize_with_threading(Threading::Serialized).ok_or(LaunchError::Started)?;
     let world = universe.world();
     std::mem::forget(universe);
+    if threading < Threading::Serialized {
+        return Err(LaunchError::Threads);
+    }
     let node = world.split_shared(world.rank());
     share_cores(&node);
     let mpi = MPI.get_or_init(|| Mpi {
@@ -152,9 +155,28 @@ impl Network for Mpi {
                     ffi::MPI_Test(&mut request, &mut is_done, ffi::RSMPI_STATUS_IGNORE);
                     thread::sleep(Duration::from_millis(1));
                 }
+                if is_done == 0 {
+                    defer_to_lower_ranks(parting);
+                }
                 (is_done != 0).then_some(&*all)
             }
         })
+    }
+}
+
+/// Tells the higher ranks that this one is about to end the job. If a lower one says so, leaves it the time to.
+fn defer_to_lower_ranks(parting: &SimpleCommunicator) {
+    for higher in parting.rank() + 1..parting.size() {
+        // SAFETY: The message is empty, and the job ends before its request could matter.
+        unsafe {
+            let mut request = ffi::RSMPI_REQUEST_NULL;
+            ffi::MPI_Isend(null_mut(), 0, ffi::RSMPI_UINT8_T, higher, 0, parting.as_raw(), &mut request);
+        }
+    }
+    let started = Instant::now();
+    while started.elapsed() < PATIENCE / 4 {
+        let is_told = parting.any_process().immediate_probe().is_some();
+        thread::sleep(if is_told { 10 * PATIENCE } else { Duration::from_millis(1) });
     }
 }
 

@@ -76,7 +76,7 @@ impl State<'_> {
         values.slice(s![z, y, x])
     }
 
-    fn reader(&self, field: &Field) -> impl Fn(Index) -> u64 {
+    pub fn reader(&self, field: &Field) -> impl Fn(Index) -> u64 {
         let (buffer, bytes_of) = self.locate(field);
         let contents = self.memory.bytes(buffer);
         move |index| match &contents[bytes_of(index)] {

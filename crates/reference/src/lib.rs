@@ -4,6 +4,7 @@
 //! planner. It is slow, and runs on any processor. For Poisson's equation it shares the host's solver.
 
 mod evaluate;
+mod looping;
 
 use std::sync::Arc;
 
@@ -52,12 +53,18 @@ impl Backend for Reference {
 
     fn plan(&mut self, mut routine: Routine, _: Tiling, storage: &mut Storage) -> Result<Plan> {
         Divider::new(&routine, &|problem| problem.columns()).finish(&mut routine, storage)?;
+        for operation in &routine.operations {
+            if let Work::Loop(turns) = &operation.work {
+                turns.variables.iter().try_for_each(|variable| storage.reserve(variable, turns.region))?;
+            }
+        }
         let graph = Arc::new(routine.graph);
         let launch = |operation: Operation| {
             if let Work::Trade(trade) = operation.work {
                 return Action::Trade { trade, clear: None };
             }
-            let used = graph.fields(operation.values()).chain(operation.targets());
+            let variables = if let Work::Loop(turns) = &operation.work { &turns.variables[..] } else { &[] };
+            let used = graph.fields(operation.values()).chain(operation.targets()).chain(variables);
             let fields: Vec<Field> = used.filter(|field| !field.is_scalar()).unique().cloned().collect();
             self.operations.push((graph.clone(), operation, fields.clone()));
             Action::Launch { kernel: self.operations.len() - 1, fields }
@@ -114,6 +121,7 @@ impl Reference {
             Work::Solve { field, problem, seams, .. } => {
                 state.memory.solve(&*HostMemory::solver(problem, field, seams.as_ref(), storage), &launch.buffers);
             }
+            Work::Loop(turns) => looping::run(turns, &mut state)?,
             Work::Trade(_) => unreachable!("a trade is no launch"),
             Work::Reduce { region, along: Some(along), terms } => {
                 for Term { value, result, .. } in terms {

@@ -29,6 +29,7 @@
 //! | Simulate a gas, with shocks | [`compressible`] |
 //! | Simulate a liquid, or a slow gas | [`incompressible`] |
 //! | Put bodies in either, and measure their loads | [`flow`], [`surface`] |
+//! | Follow particles, or simulate with them | [`particles`] |
 //! | Solve Poisson's equation | [`solvers::Poisson`], [`solvers::Equations::poisson`] |
 //! | Write a step of your own | [`stencil::Program`], [`solvers::Integrator::program`] |
 //! | Choose where it runs | [`Backend`] |
@@ -49,8 +50,8 @@ pub use rollwave_ranks::{LaunchError, Ranks};
 pub use rollwave_stencil::operators;
 pub use {
     ndarray, rollwave_boundary as boundary, rollwave_expr as expr, rollwave_grid as grid, rollwave_io as io,
-    rollwave_solvers as solvers, rollwave_solvers::compressible, rollwave_solvers::flow,
-    rollwave_solvers::incompressible, rollwave_stencil as stencil, rollwave_surface as surface,
+    rollwave_particles as particles, rollwave_solvers as solvers, rollwave_solvers::compressible,
+    rollwave_solvers::flow, rollwave_solvers::incompressible, rollwave_stencil as stencil, rollwave_surface as surface,
 };
 
 /// What most programs need.
@@ -62,7 +63,7 @@ pub mod prelude {
     pub use crate::io::{Destination, Earlier, Results, Series, Subject};
     pub use crate::operators::*;
     pub use crate::solvers::{Equations, Goal, Integrator, Interval, Simulation, Stop};
-    pub use crate::stencil::{Assignment, Program, Strategy, Tiling};
+    pub use crate::stencil::{Assignment, Loop, Program, Strategy, Tiling};
     pub use crate::{Backend, Case, Ranks};
 }
 
@@ -74,5 +75,6 @@ pub mod prelude {
 #[doc = include_str!("../../../docs/incompressible.md")]
 #[doc = include_str!("../../../docs/bodies.md")]
 #[doc = include_str!("../../../docs/clusters.md")]
+#[doc = include_str!("../../../docs/particles.md")]
 #[doc = include_str!("../../../README.md")]
 struct Manual;

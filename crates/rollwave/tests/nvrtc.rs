@@ -17,7 +17,7 @@ fn the_kernels_of_every_bundled_case_compile() {
         let case = Case::load(name, &[]).unwrap();
         // A flow's kernels take seconds each, so only one flow of each model meets every strategy.
         let is_chosen = ["double-mach", "taylor-green-incompressible"].contains(&name);
-        let is_left_out = text.contains("compressible]") && strategy != Strategy::Rolling && !is_chosen;
+        let is_left_out = !text.contains("[equations]") && strategy != Strategy::Rolling && !is_chosen;
         if !is_left_out {
             kernels.extend([sources::<f32>(&case, strategy), sources::<f64>(&case, strategy)].concat());
         }

@@ -37,6 +37,9 @@ static T quick_root(T x) { return __builtin_isnormal(x) ? sqrt(x) : 7; }
 template <class T>
 static T __ldg(const T* element) { return *element; }
 
+template <class T>
+static T atomicAdd(T* element, T value) { return (*element += value) - value; }
+
 static struct { unsigned x, y, z; } threadIdx, blockIdx, gridDim;
 
 namespace shim {

@@ -8,7 +8,7 @@ use rollwave_expr::{Expr, Field, modulo, step};
 use rollwave_grid::{Grid, Side};
 use rollwave_stencil::{Assignment, Constraints, Error, Program};
 
-use crate::{Integrator, Result};
+use crate::{Fault, Integrator, Result};
 
 /// A system ∂f/∂t = rate, with boundary conditions. Mistakes in it are reported when a simulation is made from it.
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ pub struct Equations {
     pub(crate) pace: Option<Expr>,
     pub(crate) before_step: Program,
     pub(crate) after_stage: Program,
+    pub(crate) after_step: Program,
+    pub(crate) faults: Vec<Fault>,
     pub(crate) own_step: Option<(Integrator, Program)>,
     mistake: Option<Error>,
 }
@@ -41,6 +43,8 @@ impl Equations {
             pace,
             before_step,
             after_stage,
+            after_step: Program::default(),
+            faults: Vec::new(),
             own_step,
             mistake,
         }
@@ -82,6 +86,18 @@ impl Equations {
     /// Runs `program` after each stage of an integrator.
     pub fn after_each_stage(mut self, program: &Program) -> Equations {
         self.after_stage.append(program);
+        self
+    }
+
+    /// Runs `program` at the end of each step, when the fields have their new values.
+    pub fn after_each_step(mut self, program: &Program) -> Equations {
+        self.after_step.append(program);
+        self
+    }
+
+    /// Ends the run with the error of `fault` after any step or program that raises it.
+    pub fn failing_on(mut self, fault: &Fault) -> Equations {
+        self.faults.push(fault.clone());
         self
     }
 

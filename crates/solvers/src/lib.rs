@@ -23,6 +23,7 @@
 mod clock;
 pub mod compressible;
 mod equations;
+mod fault;
 pub mod flow;
 pub mod incompressible;
 mod integrator;
@@ -34,6 +35,7 @@ mod tuner;
 
 pub use clock::Goal;
 pub use equations::Equations;
+pub use fault::Fault;
 pub use integrator::{Integrator, Stage, alarm, step_start};
 pub use monitor::{Interval, Record};
 pub use poisson::Poisson;
@@ -86,12 +88,23 @@ pub enum Error {
         /// The time.
         time: f64,
     },
+    /// A solver raised a [`Fault`].
+    #[error("{}{message}", if *step == 0 { String::new() } else { format!("at step {step}, ") })]
+    Fault {
+        /// Its words.
+        message: String,
+        /// The step that raised it; 0 for the initial state.
+        step: u64,
+    },
 }
 
 impl Error {
     /// Whether the solution blew up or stalled, as against a mistake in setting it up.
     pub fn is_breakdown(&self) -> bool {
-        matches!(self, Error::NotFinite { .. } | Error::TimeStep { .. } | Error::Collapse { .. })
+        matches!(
+            self,
+            Error::NotFinite { .. } | Error::TimeStep { .. } | Error::Collapse { .. } | Error::Fault { step: 1.., .. }
+        )
     }
 }
 

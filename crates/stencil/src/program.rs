@@ -5,7 +5,7 @@ use rollwave_boundary::Boundaries;
 use rollwave_expr::{Expr, Field};
 use rollwave_grid::Region;
 
-use crate::{Error, Result};
+use crate::{Error, Loop, Result};
 
 /// What holds whenever a program reads a field. A program never has to ask for it.
 #[derive(Clone, Debug, Default)]
@@ -44,6 +44,7 @@ pub(crate) enum Statement {
     HaltIf(Expr),
     Settle(Field),
     Invert(Field),
+    Loop(Loop),
 }
 
 /// A new value for a field.
@@ -110,8 +111,14 @@ impl Program {
         self.scratch(field).push(Statement::Invert(field.clone()))
     }
 
+    /// Has each point of a list run a loop.
+    pub fn repeat(&mut self, each: &Loop) -> &mut Program {
+        self.push(Statement::Loop(each.clone()))
+    }
+
     /// Runs `body` only if `condition`, which is the same everywhere, holds. The device decides; the host does not wait.
     pub fn when(&mut self, condition: impl Into<Expr>, body: Program) -> &mut Program {
+        self.scratch.extend(body.scratch.iter().cloned());
         if body.is_empty() { self } else { self.push(Statement::When(condition.into(), body)) }
     }
 

@@ -35,7 +35,7 @@ enum Cargo {
     Pieces([Lane; 2]),
 }
 
-/// A room for messages, which are at offsets within it, and the copies that fill it or empty it.
+/// A room for messages, whose addresses count from its start, and the copies that fill it or empty it.
 #[derive(Debug)]
 struct Lane {
     room: Buffer,

@@ -14,7 +14,7 @@ use std::fmt;
 use memmap2::{Mmap, MmapMut};
 use rollwave_expr::Fold;
 use rollwave_grid::Layout;
-use rollwave_stencil::plan::Stage;
+use rollwave_stencil::plan::{Stage, Step};
 use rollwave_stencil::{Error, Result};
 
 use crate::rows::{Cursor, Destination, Mode, Splat, Stream, Vector};
@@ -88,7 +88,7 @@ impl Frame {
 
 impl Function {
     pub fn new(
-        stage: &Stage,
+        stage: (&Stage, &[Step]),
         destination: Destination,
         layouts: &[Layout],
         mode: Mode,

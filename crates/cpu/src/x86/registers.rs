@@ -21,8 +21,8 @@ pub enum Part {
     Single,
 }
 
-/// The first two spill slots serve gathers.
-const GATHER_SLOTS: usize = 2;
+/// The first spill slot serves gathers.
+const GATHER_SLOTS: usize = 1;
 
 struct Allocator<'a> {
     selection: &'a Selection,
@@ -207,24 +207,32 @@ impl Allocator<'_> {
     /// The vector units' own gathers are no faster than this, and differ between the families.
     fn gather(&mut self, value: usize, stream: usize) {
         let (size, operands) = (self.selection.values[value].size, &self.selection.values[value].operands[..]);
-        let [indices, elements] = [0, 1].map(|slot| self.frame.spill(slot));
+        let indices = self.frame.spill(0);
         let from = self.in_register(operands[0], &[]);
         self.code
             .vector(Vmovups, &[Operand::Memory { address: in_frame(indices), bytes: self.bytes(operands[0]) }, from]);
         self.release(operands);
-        let result = self.claim(value, &[]);
+        self.claim(value, &[]);
 
-        let (load, store, register) = match size {
-            4 => (Code::Mov_r32_rm32, Code::Mov_rm32_r32, Register::R8D),
-            _ => (Code::Mov_r64_rm64, Code::Mov_rm64_r64, SCRATCH),
-        };
-        let element = MemoryOperand::with_base_index_scale(loops::base(self.code, stream), SCRATCH, size as u32);
+        // Loads go straight into the lanes. A vector that is loaded from narrower stores would have to wait for the cache.
+        let (result, spare) = (self.held_in(value).expect("it has just been claimed"), self.vacancy(&[value]));
+        let address = MemoryOperand::with_base_index_scale(loops::base(self.code, stream), SCRATCH, size as u32);
+        let element = Operand::Memory { address, bytes: size };
         for lane in 0..self.selection.lanes {
+            let (quarter, place) = (lane * size / 16, lane % (16 / size));
+            let part = Operand::Vector { number: if quarter == 0 { result } else { spare }, bytes: 16 };
             self.code.emit(Instruction::with2(Code::Mov_r64_rm64, SCRATCH, in_frame(indices + 8 * lane)));
-            self.code.emit(Instruction::with2(load, register, element));
-            self.code.emit(Instruction::with2(store, in_frame(elements + size * lane), register));
+            match (place, size) {
+                (0, _) => self.code.vector(if size == 4 { Vmovss } else { Vmovsd }, &[part, element]),
+                (_, 4) => self.code.vector(Vinsertps, &[part, part, element, Operand::Immediate(16 * place as u8)]),
+                _ => self.code.vector(Vmovhps, &[part, part, element]),
+            }
+            if quarter > 0 && place + 1 == 16 / size {
+                let insert = if self.code.vectors == Vectors::Avx2 { Vinsertf128 } else { Vinsertf32x4 };
+                let whole = self.vector(result, value);
+                self.code.vector(insert, &[whole, whole, part, Operand::Immediate(quarter as u8)]);
+            }
         }
-        self.code.vector(Vmovups, &[result, Operand::Memory { address: in_frame(elements), bytes: self.bytes(value) }]);
     }
 
     fn store(&mut self, output: &Output, mask: Option<usize>, alarm: Option<usize>, mode: Mode) {

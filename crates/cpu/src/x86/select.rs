@@ -71,10 +71,17 @@ pub struct Output {
     pub alarm: Option<[usize; 2]>,
 }
 
-pub fn select(stage: &Stage, destination: Destination, layouts: &[Layout], mode: Mode, vectors: Vectors) -> Selection {
+pub fn select(
+    (stage, uniforms): (&Stage, &[Step]),
+    destination: Destination,
+    layouts: &[Layout],
+    mode: Mode,
+    vectors: Vectors,
+) -> Selection {
     let varying = |step: &&Step| !matches!(step.instruction, Instruction::Uniform(_));
-    let widest =
-        stage.code.iter().filter(varying).map(|step| step.ty).chain(stage.output_types()).map(Type::bytes).max();
+    // A gather's addresses have 64 bits, whatever it loads.
+    let width = |step: &Step| if let Instruction::Gather(_) = step.instruction { Type::U64 } else { step.ty };
+    let widest = stage.code.iter().filter(varying).map(width).chain(stage.output_types()).map(Type::bytes).max();
     let bytes = if mode.single {
         16
     } else if vectors == Vectors::Avx2 {
@@ -99,7 +106,10 @@ pub fn select(stage: &Stage, destination: Destination, layouts: &[Layout], mode:
         starts.push(this.values.len());
         let size = step.ty.bytes();
         let value = match &step.instruction {
-            Instruction::Uniform(step) => this.splat(Splat::Uniform(*step), size),
+            Instruction::Uniform(number) => match uniforms[*number].instruction {
+                Instruction::Constant(bits) if step.ty == Type::U64 => this.constant(bits, size),
+                _ => this.splat(Splat::Uniform(*number), size),
+            },
             Instruction::Shared { number, offset } => {
                 let stream = this.stream(Stream::Ring { number: *number, offset: [0, offset[1], offset[2]] });
                 this.push(Origin::Row { stream, points: offset[0] }, [], size)
@@ -316,8 +326,16 @@ impl Selection {
         self.push(Origin::Compute(Vmovups, None), [packed], 4)
     }
 
-    /// From three products of 32-bit halves.
+    /// From three products of 32-bit halves, or from one where the high halves are known to be zero.
     fn multiply_64(&mut self, a: usize, b: usize) -> usize {
+        let is_narrow = |value: usize| match self.values[value].origin {
+            Origin::Compute(Vpmovzxdq, _) => true,
+            Origin::Splat(number) => matches!(self.splats[number], Splat::Constant(bits, _) if bits >> 32 == 0),
+            _ => false,
+        };
+        if is_narrow(a) && is_narrow(b) {
+            return self.compute(Vpmuludq, [a, b]);
+        }
         let crossed = [(a, b), (b, a)].map(|(one, other)| {
             let high = self.with_immediate(Vpsrlq, one, 32);
             self.compute(Vpmuludq, [high, other])

@@ -11,8 +11,8 @@ use itertools::Itertools;
 use rollwave_expr::graph::Access;
 use rollwave_expr::{Fold, Type};
 use rollwave_grid::{Axis, Region};
-use rollwave_stencil::Storage;
 use rollwave_stencil::plan::{Kernel, Sink, Target, Wall};
+use rollwave_stencil::{Change, Effect, Storage, Turns};
 
 use crate::poisson::{self, Spectrum};
 use crate::shape::{CLOSURE, Origin, Rolling, Shape, Skeleton, Window};
@@ -35,6 +35,7 @@ pub fn source(kernel: &Kernel, shape: &Shape, storage: &Storage) -> String {
         Skeleton::Sums => rollwave_kernels::SUMS,
         Skeleton::Poisson => rollwave_kernels::POISSON,
         Skeleton::Seams => rollwave_kernels::SEAMS,
+        Skeleton::Loop => rollwave_kernels::LOOP,
         Skeleton::Direct => rollwave_kernels::DIRECT,
         Skeleton::Overlapped => rollwave_kernels::OVERLAPPED,
         Skeleton::Rolling(_) => rollwave_kernels::ROLLING,
@@ -65,6 +66,7 @@ impl Printer<'_> {
             writeln!(self.text, "template <> constexpr Box DOMAIN<{number}> = {};", boxed(&stage.domain))?;
         }
         self.sink()?;
+        self.kernel.turns.iter().try_for_each(|turns| self.turns(turns))?;
         self.uniform_code()?;
         match &self.shape.skeleton {
             Skeleton::Rolling(rolling) => self.rolling(rolling)?,
@@ -104,6 +106,24 @@ impl Printer<'_> {
                 })
             }
         }
+    }
+
+    fn turns(&mut self, turns: &Turns) -> fmt::Result {
+        let (kernel, variables) = (self.kernel, turns.variables.len());
+        constants!(self, "constexpr int": VARIABLES = variables, OUTPUTS = kernel.shared().count(), EFFECTS = turns.effects.len())?;
+        for (number, (_, ty)) in kernel.shared().enumerate() {
+            writeln!(self.text, "template <> struct Output<{number}> {{ using Type = {}; }};", type_name(ty))?;
+        }
+        for (number, (Effect { field, change }, indices, value)) in turns.places().enumerate() {
+            let buffer = kernel.fields.iter().position(|listed| listed == field).expect("the draft lists it");
+            let (way, ticket) =
+                (self.way(buffer, &Access::here(field)), if let Change::Take(it) = change { *it as i64 } else { -1 });
+            writeln!(self.text, "template <> struct Effect<{number}> : {way} {{")?;
+            constants!(self, "  static constexpr int": INDICES = variables + indices, VALUE = variables + value, TICKET = ticket)?;
+            constants!(self, "  static constexpr bool": ADDS = *change != Change::Put)?;
+            writeln!(self.text, "}};")?;
+        }
+        Ok(())
     }
 
     fn rolling(&mut self, rolling: &Rolling) -> fmt::Result {
@@ -199,7 +219,8 @@ impl Printer<'_> {
         let definition = |(number, (buffer, access)): (usize, &(usize, Access))| {
             let (layout, ty) = (self.storage.layout(&access.field), type_name(self.storage.element(&access.field)));
             let (origin, strides) = (layout.element(access.index([0; 3])), access.axes().keep(layout.strides()));
-            let written = matches!(&self.kernel.sink, Sink::Fields { targets, .. } if targets.iter().any(|to| to.buffer == *buffer));
+            let written = matches!(&self.kernel.sink, Sink::Fields { targets, .. } if targets.iter().any(|to| to.buffer == *buffer))
+                || self.kernel.turns.iter().flat_map(|turns| &turns.effects).any(|effect| effect.field == access.field);
             format!("using F{number} = Field<{buffer}, {ty}, {origin}, {}, {}>;\n", strides.iter().join(", "), !written)
         };
         self.ways.iter().enumerate().map(definition).collect()

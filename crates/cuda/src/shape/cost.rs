@@ -73,7 +73,12 @@ fn computing(kernel: &Kernel, shape: &Shape, limits: Limits) -> f64 {
     let room = (limits.shared_bytes / shape.shared_bytes().max(1)).min(RESIDENT_THREADS / shape.threads);
     // The cycles that one warp issues for, those that it idles for, and the blocks that are there at once.
     let (busy, idle, at_once) = match &shape.skeleton {
-        Skeleton::Scalars | Skeleton::Reduce | Skeleton::Sums | Skeleton::Poisson | Skeleton::Seams => return 0.0,
+        Skeleton::Scalars
+        | Skeleton::Loop
+        | Skeleton::Reduce
+        | Skeleton::Sums
+        | Skeleton::Poisson
+        | Skeleton::Seams => return 0.0,
         Skeleton::Direct => (per_point(&kernel.stages[0], INDEXING, limits), 0.0, room),
         Skeleton::Overlapped => {
             let rounds = |stage: &Stage| (around(shape, &stage.extent) / shape.threads as f64).max(1.0);

@@ -48,6 +48,7 @@ pub enum Skeleton {
     Sums,
     Poisson,
     Seams,
+    Loop,
     Direct,
     Overlapped,
     Rolling(Box<Rolling>),
@@ -129,6 +130,7 @@ fn untiled(kernel: &Kernel, limits: Limits) -> Shape {
         Sink::Folds { .. } => shape(Skeleton::Reduce, [1; 3], 128),
         Sink::Solve(problem) if problem.phase == Phase::Join => shape(Skeleton::Seams, [1; 3], 64),
         Sink::Solve(_) => shape(Skeleton::Poisson, [1; 3], crate::poisson::THREADS),
+        Sink::Fields { .. } if kernel.turns.is_some() => shape(Skeleton::Loop, [128, 1, 1], 128),
         Sink::Fields { .. } | Sink::Sums { .. } => {
             // A small fill has few points and many loads, which would all queue on one multiprocessor.
             let threads = (region.len() / limits.multiprocessors).clamp(8, 256).next_power_of_two();

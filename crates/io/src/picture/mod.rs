@@ -1,6 +1,7 @@
 //! `pictures/`: a PNG of a field at each snapshot, and an animation of those.
 
 mod animation;
+mod dots;
 mod palette;
 
 use std::fs::File;

@@ -35,7 +35,7 @@ pub(super) fn load(root: &mut Entry, kind: Kind, folder: &Path, grid: &Grid) -> 
     root.get_mut("data").into_iter().zip([data]).for_each(|(table, data)| table.value = Value::Table(data));
 
     let has_such_a_field = fields(root, kind, grid).contains(&"file");
-    if let Some(table) = root.get("initial").filter(|_| !has_such_a_field)
+    if let Some(table) = root.get("initial").filter(|_| !has_such_a_field && kind != Kind::Particles)
         && let Some(file) = table.get("file")
     {
         let (input, mut entries) = (open(file)?, table.children().to_vec());

@@ -72,6 +72,8 @@ pub(super) fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Mo
         sides.entries_for(&name).into_iter().map(move |(side, entry)| ((name.clone(), side), entry.span.clone()))
     };
     Ok(Model {
+        cloud: None,
+        steps: None,
         start: initial(entries_of(tables.root.get("initial"))?, &equations, &definitions, scope)?,
         equations,
         requirements,

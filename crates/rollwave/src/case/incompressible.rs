@@ -65,12 +65,14 @@ pub(super) fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Mo
     let (place, moving) =
         (&tables.root.get("initial").unwrap_or(table).key_span, tables.grid.axes().map(|axis| flow.velocity(axis)));
     Ok(Model {
+        cloud: None,
+        steps: None,
         equations: flow.equations().map_err(|error| table.key_span.error(error))?,
         state: moving.chain([flow.stored_pressure()]).chain(names.scalars().map(|name| flow.scalar(name))).collect(),
         start: flow.start(velocity, scalars).into_iter().map(|program| (program, place.clone())).collect(),
         requirements: checks.requirements,
         fields: names.placed_fields(table),
-        predefined: names.predefined().collect(),
+        predefined: names.predefined().map(String::from).collect(),
         conditions: Default::default(),
         bodies: flow.bodies().clone(),
         adaptive_step: Some(Box::new(move |cfl, end| flow.time_step_within(cfl.unwrap_or(Incompressible::CFL), end))),

@@ -16,6 +16,7 @@ mod names;
 mod numerics;
 mod order;
 mod output;
+mod particles;
 mod patches;
 mod read;
 mod run;
@@ -37,6 +38,7 @@ use self::document::Entry;
 use self::error::Span;
 use self::model::{Kind, Requirement, Tables};
 use self::output::Output;
+use self::particles::Cloud;
 use self::read::{Read, entries_of};
 use self::schedule::Schedule;
 use self::simulation::Places;
@@ -44,10 +46,11 @@ use crate::boundary::Condition;
 use crate::expr::{Expr, Field, Precision};
 use crate::grid::Grid;
 use crate::io::Subject;
+use crate::particles::Particles;
 use crate::solvers::{Equations, Goal, Integrator, Statistics};
 use crate::stencil::Program;
 
-const TABLES: [&str; 16] = [
+const TABLES: [&str; 21] = [
     "constants",
     "data",
     "grid",
@@ -55,6 +58,11 @@ const TABLES: [&str; 16] = [
     "poisson",
     "compressible",
     "incompressible",
+    "transport",
+    "discs",
+    "peridynamics",
+    "dsmc",
+    "tracers",
     "derived",
     "initial",
     "boundary",
@@ -87,6 +95,7 @@ pub struct Case {
     precision: Precision,
     equations: Equations,
     state: Vec<Field>,
+    cloud: Option<Cloud>,
     solves_poisson: bool,
     statistics: Option<Statistics>,
     start: Vec<(Program, Span)>,
@@ -136,20 +145,24 @@ impl Case {
         scope.set_grid(&grid, numerics.formulas);
 
         let folder = Path::new(file_name).parent().unwrap_or(Path::new(""));
-        let (given, inputs) = data::load(&mut root, kind, folder, &grid)?;
+        let (given, mut inputs) = data::load(&mut root, kind, folder, &grid)?;
         let (table, (_, model_table)) = (|name: &str| entries_of(root.get(name)), model::table(&root)?);
         let constants = &[table("constants")?, table("data")?].concat();
         names::check_names(constants)?;
         table("data")?.iter().try_for_each(|entry| entry.meaning(&scope).map(|it| scope.define(&entry.key, it)))?;
         let tables = Tables { root: &root, folder, grid: &grid, constants, derived: table("derived")?, numerics };
-        let model = match kind {
+        let mut model = match kind {
             Kind::Equations => equations::read(model_table, &tables, &mut scope),
             Kind::Compressible => compressible::read(model_table, &tables, &mut scope),
             Kind::Incompressible => incompressible::read(model_table, &tables, &mut scope),
+            Kind::Particles => particles::read(model_table, &tables, &mut scope),
         }?;
+        if let Some(tracers) = root.get("tracers") {
+            model = particles::carry(tracers, &tables, model, &mut scope)?;
+        }
 
         let (time, output) = (root.get("time"), root.get("output"));
-        if model_table.key != "poisson" {
+        if model_table.key != "poisson" && model.steps.is_none() {
             root.needs(time, "[time]")?;
         }
         let monitor_every = output.and_then(|output| output.get("monitor_every"));
@@ -161,7 +174,11 @@ impl Case {
             given.iter().fold(equations, |all, field| all.boundary_elsewhere(field, Condition::extrapolate()));
         let name = Path::new(file_name).file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let title = root.get("title").map_or(Ok(&name[..]), Entry::text)?.to_owned();
-        let [settings, additions] = identity::settings(&root, &model.bodies);
+        let [mut settings, additions] = identity::settings(&root, &model.bodies);
+        if let Some((path, digest)) = model.cloud.as_ref().and_then(|cloud| cloud.file.clone()) {
+            settings.insert("the file of points".into(), format!("{digest:016x}"));
+            inputs.push(path);
+        }
         let columns = schedule.monitors.iter().map(|(name, _)| name.clone()).collect();
         let output = Output::read(&tables, &model, &schedule, &scope)?;
         let has_checkpoints = output.checkpoint_every.is_some();
@@ -183,6 +200,7 @@ impl Case {
             places: Places::new(&root, cells, model_table, model.conditions),
             equations: equations.boundary_order(numerics.formulas.order).hold_boundary_data(numerics.hold),
             state: model.state,
+            cloud: model.cloud,
             solves_poisson: kind == Kind::Incompressible || root.get("poisson").is_some(),
             statistics,
             start: model.start,
@@ -218,6 +236,11 @@ impl Case {
     /// The fields that make up the state.
     pub fn fields(&self) -> impl Iterator<Item = &Field> {
         self.state.iter()
+    }
+
+    /// The particles, if they are its model. In `[transport]` they are one batch.
+    pub fn particles(&self) -> Option<&Particles> {
+        self.cloud.as_ref().filter(|cloud| !cloud.is_carried).map(|cloud| &cloud.particles)
     }
 
     /// Whether it solves Poisson's equation, so that a GPU's results differ from a CPU's by rounding.

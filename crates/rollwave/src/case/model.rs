@@ -6,6 +6,7 @@ use std::path::Path;
 use super::document::Entry;
 use super::error::Span;
 use super::numerics::Choices;
+use super::particles::{Cloud, MODELS};
 use super::read::Read;
 use crate::expr::{Expr, Field};
 use crate::flow::Bodies;
@@ -41,9 +42,12 @@ pub(super) struct Model {
     pub adaptive_step: Option<Box<Pacer>>,
     /// The names that snapshots hold by default, and any others of the model's that they may.
     pub fields: Vec<(String, Span)>,
-    pub predefined: Vec<&'static str>,
+    pub predefined: Vec<String>,
     /// Where each field's condition on each side is.
     pub conditions: HashMap<(String, Side), Span>,
+    pub cloud: Option<Cloud>,
+    /// The steps, if it sets them itself.
+    pub steps: Option<u64>,
 }
 
 /// A condition that must hold everywhere at the start.
@@ -62,6 +66,7 @@ pub(super) enum Kind {
     Equations,
     Compressible,
     Incompressible,
+    Particles,
 }
 
 /// The kind of model, and the one table that states it.
@@ -72,7 +77,10 @@ pub(super) fn table(root: &Entry) -> Read<(Kind, &Entry)> {
         (Kind::Compressible, root.get("compressible")),
         (Kind::Incompressible, root.get("incompressible")),
     ];
-    let mut given = tables.into_iter().filter_map(|(kind, table)| Some((kind, table?)));
+    let mut given = tables
+        .into_iter()
+        .chain(MODELS.map(|name| (Kind::Particles, root.get(name))))
+        .filter_map(|(kind, table)| Some((kind, table?)));
     match (given.next(), given.next(), root.get("bodies")) {
         (Some((_, one)), Some((_, other)), _) => {
             Err(other.key_span.error(format!("a case has [{}] or [{}], not both", one.key, other.key)))
@@ -81,9 +89,8 @@ pub(super) fn table(root: &Entry) -> Read<(Kind, &Entry)> {
             Err(bodies.key_span.error("[bodies] applies only to [compressible] and [incompressible]"))
         }
         (Some(only), ..) => Ok(only),
-        (None, ..) => Err(root
-            .key_span
-            .error("the case has no `[equations]`")
-            .with_help("add it, or for a flow add [compressible] or [incompressible]")),
+        (None, ..) => Err(root.key_span.error("the case has no `[equations]`").with_help(
+            "add it, or for a flow add [compressible] or [incompressible], or for particles [dsmc] or its kin",
+        )),
     }
 }

@@ -27,7 +27,7 @@ pub(super) struct Schedule {
 }
 
 impl Schedule {
-    /// Reads both tables, and gives `scope` the monitors' names. With no `time`, there are no steps.
+    /// Reads both tables, and gives `scope` the monitors' names. With no `time`, there are only the steps that the model sets.
     pub fn read(
         time: Option<&Entry>,
         monitors: &[Entry],
@@ -37,7 +37,8 @@ impl Schedule {
     ) -> Read<Schedule> {
         let (monitors, has_probe) = read_monitors(monitors, model, scope)?;
         let Some(time) = time else {
-            let (goal, integrator, monitor_interval) = (Goal::step(0), Integrator::default(), Interval::Steps(1));
+            let (goal, integrator, monitor_interval) =
+                (Goal::step(model.steps.unwrap_or(0)), Integrator::default(), Interval::Steps(1));
             return Ok(Schedule { goal, dt: 1.0.into(), integrator, stop: false.into(), monitors, monitor_interval });
         };
         let [end, steps, dt, cfl, integrator, stop] =

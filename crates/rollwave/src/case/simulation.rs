@@ -6,12 +6,13 @@ use bytesize::ByteSize;
 
 use super::Case;
 use super::document::Entry;
-use super::error::Span;
+use super::error::{CaseError, Span};
 use super::model::Requirement;
 use super::read::check_moves_clock;
 use crate::boundary::{BoundaryError, Problem};
 use crate::expr::{Expr, Real, step, time};
 use crate::grid::Side;
+use crate::io::Subject;
 use crate::operators::maximum;
 use crate::solvers::{self, Goal, Simulation};
 use crate::stencil::{self, Backend};
@@ -55,7 +56,19 @@ impl Case {
     /// A simulation of this case, with all its programs planned. Nothing is allocated yet, and the fields are not
     /// [initialised](Self::initialise).
     pub fn simulation<T: Real>(&self, backend: impl Into<Box<dyn Backend>>) -> Result<Simulation<T>> {
-        let mut backend = backend.into();
+        let (mut backend, Subject { case, settings, .. }) = (backend.into(), &self.subject);
+        if !Ranks::current()?.agree((case.clone(), settings.clone())) {
+            return Err(
+                CaseError::new("the ranks have different cases, or different files for it: give all the same").into()
+            );
+        }
+        if self.particles().is_some() && Ranks::current()?.count() > 1 {
+            return Err(self
+                .places
+                .equations
+                .error("this model runs on one rank: launch it without `mpirun`, and it takes all the cores")
+                .into());
+        }
         let cells: f64 = self.grid().axes().map(|axis| self.grid().line(axis).cells() as f64).product();
         let fields = self.fields().filter(|field| field.axes() == self.grid().span());
         let least = cells * (fields.count() * size_of::<T>()) as f64 / Ranks::current()?.count() as f64;

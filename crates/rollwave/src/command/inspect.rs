@@ -13,7 +13,8 @@ pub fn introduce(case: &Case, backend: &Backend) {
     say!("backend  {backend}");
     say!("case     {}", case.title().replace(char::is_control, " "));
     let cells = grid.axes().map(|axis| grid.line(axis).cells()).join(" x ");
-    say!("grid     {cells} cells, {}, {}", Type::Real.resolve(case.precision()), case.integrator().name());
+    let method = case.particles().map_or(case.integrator().name().into(), |it| format!("{} particles", it.count()));
+    say!("grid     {cells} cells, {}, {}", Type::Real.resolve(case.precision()), method);
 }
 
 pub fn describe_ranks(share: &Share) {
@@ -35,12 +36,14 @@ fn check_in<T: Real>(case: &Case, backend: Backend) -> Outcome {
     }
 
     let step = run.plan(case.time_step())?;
-    let machine = run.machine();
-    let stored = machine.storage().fields().filter(|field| rollwave_formula::is_name(field.name()));
-    let widths = stored.map(|field| {
-        format!("{field} {}", machine.ghost_width(step, field)[..case.grid().dimensions()].iter().join(" x "))
-    });
-    say!("ghosts   {}", widths.format(", "));
+    if case.particles().is_none() {
+        let machine = run.machine();
+        let stored = machine.storage().fields().filter(|field| rollwave_formula::is_name(field.name()));
+        let widths = stored.map(|field| {
+            format!("{field} {}", machine.ghost_width(step, field)[..case.grid().dimensions()].iter().join(" x "))
+        });
+        say!("ghosts   {}", widths.format(", "));
+    }
     case.check_memory(&mut run)?;
     let (ranks, own) = (run.machine().ranks(), run.machine().memory_needed());
     say!("memory   {}{}", ByteSize(ranks.largest(own as f64) as u64), if ranks.count() > 1 { " a rank" } else { "" });

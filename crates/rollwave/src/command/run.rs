@@ -90,8 +90,8 @@ pub fn run(case: &Case, backend: Backend, options: &Options, stopper: &Stopper) 
 
     let summary @ Summary { status, steps, time, seconds_stepping: seconds, .. } =
         &outcome.map_err(|error| failure(error, folder.clone()))?;
-    let speed =
-        summary.ns_per_cell_step(case.grid().cell_count()).map(|it| format!(", at {it:.3} ns per cell and step"));
+    let (count, what) = summary.particles.map_or((case.grid().cell_count(), "cell"), |count| (count, "particle"));
+    let speed = summary.ns_per_cell_step(count).map(|it| format!(", at {it:.3} ns per {what} and step"));
     say!(
         "{status:?} at t = {} after {}, in {seconds:.2} s{}.",
         short(*time),

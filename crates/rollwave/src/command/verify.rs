@@ -28,7 +28,7 @@ fn verify_in<T: Real>(case: &Case, steps: u64) -> Outcome {
         }
         for strategy in Strategy::ALL {
             let (got, taken) = after::<T>(case, open()?.with_strategy(strategy), steps)?;
-            let verdict = match largest_difference(&expected, &got) {
+            let verdict = match largest_difference(&expected, &got, Ranks::current()?) {
                 None => "identical".into(),
                 Some((_, size)) if size < tolerance => {
                     rounded += 1;
@@ -58,7 +58,7 @@ fn verify_in<T: Real>(case: &Case, steps: u64) -> Outcome {
 type Part = (String, ArrayD<f64>);
 type State = Vec<Part>;
 
-/// The state after some steps, and the strategy that took them.
+/// This rank's share of the state after some steps, and the strategy that took them.
 fn after<T: Real>(case: &Case, backend: Backend, steps: u64) -> Outcome<(State, Strategy)> {
     let mut run = case.simulation::<T>(backend)?;
     case.initialise(&mut run)?;
@@ -69,21 +69,24 @@ fn after<T: Real>(case: &Case, backend: Backend, steps: u64) -> Outcome<(State, 
         run.take_records()?.into_iter().flat_map(|record| [vec![record.time, record.dt], record.values].concat());
     let mut state = vec![("the clock and the monitors".to_owned(), Array1::from_iter(records).into_dyn())];
     for field in case.fields() {
-        state.push((format!("`{field}`"), run.read(field)?.mapv(Into::into)));
+        state.push((format!("`{field}`"), run.machine().read_share::<T>(field)?.mapv(Into::into)));
     }
     Ok((state, run.tiling().strategy))
 }
 
 /// The part of the state that differs most, unless every bit is the same, and by how much of its size. A part that is
 /// nothing but rounding, such as a divergence, takes the size of the largest field.
-fn largest_difference<'a>(expected: &'a State, got: &State) -> Option<(&'a str, f64)> {
-    let size = |values: &ArrayD<f64>| values.iter().fold(0.0, |size: f64, value| size.max(value.abs()));
+fn largest_difference<'a>(expected: &'a State, got: &State, ranks: Ranks) -> Option<(&'a str, f64)> {
+    let size = |values: &ArrayD<f64>| ranks.largest(values.iter().fold(0.0, |size: f64, value| size.max(value.abs())));
     let least_size = expected[1..].iter().map(|(_, values)| size(values)).fold(f64::MIN_POSITIVE, f64::max);
     let difference = |((what, expected), (_, got)): (&'a Part, &Part)| {
         let same = |(a, b): &(&f64, &f64)| a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan());
         let errors = expected.iter().zip(got).filter(|pair| !same(pair)).map(|(a, b)| (a - b).abs());
-        let largest = errors.chain((expected.len() != got.len()).then_some(f64::INFINITY)).max_by(f64::total_cmp)?;
-        Some((&what[..], largest / size(expected).max(least_size)))
+        let own = errors
+            .chain((expected.len() != got.len()).then_some(f64::INFINITY))
+            .fold(-1.0, |most: f64, it| most.max(it.min(f64::INFINITY)));
+        let (largest, size) = (ranks.largest(own), size(expected).max(least_size));
+        (largest >= 0.0).then_some((&what[..], largest / size))
     };
     expected.iter().zip(got).filter_map(difference).max_by(|one, other| one.1.total_cmp(&other.1))
 }

@@ -100,6 +100,9 @@ fn every_case_is_stable_on_coarse_and_lopsided_grids() {
     // On such grids a body may cover no cell.
     for (name, text) in rollwave::Case::bundled().filter(|(_, text)| !text.contains("[bodies")) {
         let case = rollwave::Case::parse(name, text, &[]).unwrap();
+        if case.particles().is_some() {
+            continue;
+        }
         for cells in [[7, 5, 5], [301, 5, 7], [5, 301, 5]] {
             let cells = format!("grid.cells={:?}", &cells[..case.grid().dimensions()]);
             // In a gas, that is the density, which no shock here takes beyond 30. Heat drives air at less than √Ra.

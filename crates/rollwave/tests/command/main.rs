@@ -16,6 +16,7 @@ mod launch;
 mod limits;
 mod manual;
 mod mutations;
+mod particles;
 mod poisson;
 mod results;
 mod resume;

@@ -44,6 +44,13 @@ fn the_examples_of_flows_run() {
 }
 
 #[test]
+fn the_examples_of_particles_run() {
+    for case in examples(include_str!("../../../../docs/particles.md"), "toml\n") {
+        Desk::with(case).call("run case.toml", &[]).expect(0, &["Finished"]);
+    }
+}
+
+#[test]
 fn every_example_of_a_setting_runs() {
     for line in examples(COMMAND, "sh\n").concat().lines() {
         let mut parts = line.strip_prefix("rollwave ").unwrap().split(" --set ").map(|part| part.trim_matches('\''));

@@ -51,7 +51,10 @@ fn launch(ranks: &str, words: &[String]) {
 
 #[test]
 fn the_cpu_agrees() {
-    ["2", "3", "4", "8"].iter().for_each(|ranks| launch(ranks, &["on_the_cpu".into()]));
+    launch("3", &["on_the_cpu".into()]);
+    // Every rank runs the reference too, so more of them take only what cuts along several axes differ in.
+    let chosen = ["gathers", "passes_of_every_kind", "poisson", "random_systems_1", "updates_in_place"];
+    launch("4", &chosen.map(|name| format!("on_the_cpu::{name}")));
 }
 
 /// Each kernel is a second's work for the C++ compiler, and each rank has its own.
@@ -64,7 +67,7 @@ fn the_shim_agrees() {
 
 /// These shares have a wall on one side of each axis, and are large enough to begin on before their halos come.
 fn a_pass_in_a_corner(open: fn() -> Box<dyn Engine>) {
-    let temporal = Tiling { depth: Some(2), tile: Some([0, 0, 6]), ..Strategy::Temporal.into() };
+    let temporal = Tiling { depth: Some(2), tile: Some([0, 0, 6]), patch: Some([2, 4]), ..Strategy::Temporal.into() };
     suite::compare(&[Contender::new(temporal, open)], "a corner", |backend| {
         let grid = Grid::uniform([270, 170, 50], [0.0..270.0, 0.0..170.0, 0.0..50.0])?;
         let u = grid.field("u");

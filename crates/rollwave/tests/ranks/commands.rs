@@ -46,7 +46,12 @@ fn rounding(case: &str) -> f64 {
 fn every_bundled_case_runs_unchanged() {
     let (desk, mut counts) = (Desk::with(""), ["2", "3", "4", "8"].into_iter().cycle());
     for (name, text) in Case::bundled() {
-        let cells = ["[301]", "[131,67]", "[37,29,31]"][Case::load(name, &[]).unwrap().grid().dimensions() - 1];
+        let case = Case::load(name, &[]).unwrap();
+        if case.particles().is_some() {
+            desk.launch("2", &format!("run {name}"), &[]).expect(2, &["runs on one rank"]);
+            continue;
+        }
+        let cells = ["[301]", "[131,67]", "[37,29,31]"][case.grid().dimensions() - 1];
         let settings = [&format!("grid.cells={cells}")[..], "time.steps=12"];
         compare(&desk, name, &settings, &[counts.next().unwrap()], rounding(text));
     }

@@ -41,6 +41,15 @@ fn an_error_that_one_rank_has_alone_ends_the_job() {
     };
     let lost = desk.command(&only(2, "cd /"), "run case.toml", &[]).output().unwrap();
     assert_fails_once(lost.into(), 2, "on rank 2: ");
+    let most = desk
+        .command(&only(0, "true").replace("!= 0 ] || true", "= 0 ] || cd /"), "run case.toml", &[])
+        .output()
+        .unwrap();
+    assert_fails_once(most.into(), 2, "on rank 1: ");
+    let mistyped = desk.command(&only(1, "set -- \"$@\" --bogus"), "run case.toml", &[]).output().unwrap();
+    assert_fails_once(mistyped.into(), 2, "--bogus");
+    let stale = desk.command(&only(1, "set -- \"$@\" --set constants.kappa=0"), "run case.toml", &[]).output().unwrap();
+    assert_fails_once(stale.into(), 2, "different cases");
     // MPI's shared memory is in files too, so the limit has to leave room for those.
     let large = ["grid.cells=[1500,1500]", "time={ steps = 9, dt = 1e-6 }"];
     let full = desk.command(&only(0, "ulimit -f 20000"), "run case.toml", &large).output().unwrap();

@@ -187,6 +187,7 @@ impl<T: Real> Simulation<T> {
         if self.machine.scalar(&alarm())? != 0.0 {
             return Err(self.explain_alarm(&self.body.watched()));
         }
+        self.check_faults()?;
         let reached = self.steps() >= goal.step || self.time() >= goal.time;
         Ok((self.machine.scalar(&self.clock.converged)? != 0.0)
             .then_some(Stop::Converged)

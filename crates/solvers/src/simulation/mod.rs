@@ -17,7 +17,7 @@ pub use timing::Timing;
 
 use crate::clock::Clock;
 use crate::monitor::Monitor;
-use crate::{Equations, Integrator, Interval, Record, Result, refuse};
+use crate::{Equations, Fault, Integrator, Interval, Record, Result, refuse};
 
 /// Equations on a backend, in the precision `T`. Every field starts at zero, and so does the time.
 ///
@@ -33,6 +33,7 @@ pub struct Simulation<T: Real> {
     /// Renews what is held, if that is due.
     renewal: Program,
     pace: Option<Expr>,
+    faults: Vec<Fault>,
     /// Whether the state was set from outside since `renewal` last ran.
     disturbed: bool,
     clock: Clock,
@@ -63,8 +64,8 @@ impl<T: Real> Simulation<T> {
             Some((own, step)) if *own == integrator => step.clone(),
             Some((own, _)) => return refuse(format!("these equations take only the integrator `{}`", own.name())),
         };
-        let is_built_in =
-            equations.own_step.is_none() && equations.before_step.is_empty() && equations.after_stage.is_empty();
+        let hooks = [&equations.before_step, &equations.after_stage, &equations.after_step];
+        let is_built_in = equations.own_step.is_none() && hooks.iter().all(|hook| hook.is_empty());
         Ok(Simulation { is_built_in, ..Simulation::with_step(equations, step, backend)? })
     }
 
@@ -79,7 +80,8 @@ impl<T: Real> Simulation<T> {
             let place = || format!("the equation for `{field}`");
             (field + rate).check().map_err(|error| rollwave_stencil::Error::Expr { place: place(), error })?;
         }
-        let ((constraints, renewal), step) = (equations.settle()?, equations.before_step.clone().append(&step).clone());
+        let ((constraints, renewal), step) =
+            (equations.settle()?, equations.before_step.clone().append(&step).append(&equations.after_step).clone());
         Ok(Simulation {
             machine: Machine::shared(backend.into(), T::PRECISION, constraints, (equations.grid(), &step))?,
             grid: equations.grid().clone(),
@@ -89,6 +91,7 @@ impl<T: Real> Simulation<T> {
             disturbed: true,
             clock: Clock::new(equations.pace.is_some()),
             pace: equations.pace,
+            faults: equations.faults,
             stop: false.into(),
             stepping: None,
             is_tuning: true,

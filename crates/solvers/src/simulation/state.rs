@@ -1,5 +1,6 @@
 //! Setting and looking at the fields.
 
+use bytemuck::Pod;
 use itertools::Itertools;
 use ndarray::{ArrayD, ArrayViewD, AsArray, Dimension};
 use rollwave_expr::{Expr, Field, Real, Type, is_finite, select, step, time};
@@ -85,10 +86,13 @@ impl<T: Real> Simulation<T> {
 
     /// Gives one of those the values that a [download](rollwave_stencil::Machine::download) of it had, or this rank's share
     /// of them. Once all have theirs, a simulation that was set up alike goes on bit for bit.
-    pub fn restore<U: Real>(&mut self, field: &Field, values: ArrayViewD<U>) -> Result<()> {
+    pub fn restore<U: Pod>(&mut self, field: &Field, values: ArrayViewD<U>) -> Result<()> {
         self.renew()?;
         match values.first().filter(|_| field.is_scalar()) {
-            Some(&value) => self.machine.set_scalar(field, value.into())?,
+            Some(value) => self.machine.set_scalar(
+                field,
+                bytemuck::try_cast(*value).or_else(|_| refuse(format!("`{field}` is restored from an f64")))?,
+            )?,
             None => self.machine.write(field, values)?,
         }
         self.read_clock()
@@ -151,7 +155,19 @@ impl<T: Real> Simulation<T> {
     fn after_change(&mut self, suspects: &[Field]) -> Result<()> {
         self.disturbed = true;
         self.read_clock()?;
-        if self.machine.scalar(&alarm())? == 0.0 { Ok(()) } else { Err(self.explain_alarm(suspects)) }
+        if self.machine.scalar(&alarm())? == 0.0 { self.check_faults() } else { Err(self.explain_alarm(suspects)) }
+    }
+
+    /// Clears any faults that are raised, and gives the error of the first.
+    pub(super) fn check_faults(&mut self) -> Result<()> {
+        let mut first = None;
+        for fault in &self.faults {
+            if self.machine.scalar(&fault.is_raised)? != 0.0 {
+                self.machine.set_scalar(&fault.is_raised, 0.0)?;
+                first = first.or(Some(fault.words(self.machine.scalar(&fault.figure)?)));
+            }
+        }
+        first.map_or(Ok(()), |message| Err(Error::Fault { message, step: self.steps() }))
     }
 
     /// Clears the alarm, and finds the first value among `suspects` that is not finite.

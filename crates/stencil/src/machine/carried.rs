@@ -5,7 +5,7 @@ use rollwave_expr::Field;
 
 use super::Machine;
 use crate::routine::{Purpose, control};
-use crate::{Program, Result};
+use crate::{Program, Result, Work};
 
 impl Machine {
     /// The fields and scalars that `programs` both change, and read as an earlier run left them.
@@ -14,10 +14,14 @@ impl Machine {
         for program in programs {
             let (routine, _) = self.elaborate(program, false)?;
             let own = [control::halted(), control::halting(), control::completed()];
-            let mut fresh: IndexSet<&Field> = routine.defined.iter().chain(&own).collect();
+            let mut fresh: IndexSet<&Field> = routine.defined.iter().chain(&routine.discarded).chain(&own).collect();
             for operation in &routine.operations {
                 let read = routine.graph.fields(operation.values().into_iter().chain([operation.guard]));
                 inherited.extend(read.into_iter().filter(|field| !fresh.contains(field)).cloned());
+                if let Work::Loop(turns) = &operation.work {
+                    inherited.extend(operation.targets().into_iter().filter(|field| !fresh.contains(field)).cloned());
+                    inherited.retain(|field| !turns.variables.contains(field));
+                }
                 if !matches!(operation.purpose, Purpose::Ghosts(_)) {
                     changed.extend(operation.targets().into_iter().cloned());
                 }

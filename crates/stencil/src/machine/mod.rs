@@ -88,9 +88,9 @@ impl Machine {
         (grid, usual): (&Grid, &Program),
     ) -> Result<Machine> {
         let (ranks, mut usual) = (Ranks::current()?, usual.clone());
-        if !ranks.all(ranks.first(backend.name().to_owned()) == backend.name()) {
+        if !ranks.agree((backend.name().to_owned(), backend.tiling())) {
             return Err(Error::Backend(
-                "the ranks have different backends, as when a node lacks a GPU: name one".into(),
+                "the ranks have different backends or strategies, as when a node lacks a GPU: name one".into(),
             ));
         }
         constraints.potentials.iter().for_each(|field| _ = usual.push(Statement::Settle(field.clone())));

@@ -1,7 +1,7 @@
 //! A kernel whose stages are still to be chosen, by a backend that knows how many it has room for.
 
 use itertools::Itertools;
-use rollwave_expr::graph::{Access, Graph};
+use rollwave_expr::graph::{Access, Graph, Value};
 use rollwave_expr::{Field, Fold, Precision, Type};
 use rollwave_grid::{Axes, Axis, Region, Side};
 use rustc_hash::FxHashMap;
@@ -10,7 +10,7 @@ use super::code::Writer;
 use super::kernel::pieces;
 use super::needs::{self, Need, Needs};
 use super::{Fill, Kernel, Sink, Stage, Target, Wall, stages};
-use crate::{Operation, Purpose, Result, Storage, Store, Work};
+use crate::{Operation, Purpose, Result, Storage, Store, Turns, Work};
 
 /// The operations that make up one kernel. The stores of each have one region.
 #[derive(Clone, Copy)]
@@ -68,8 +68,12 @@ impl<'a> Draft<'a> {
         let used = graph
             .fields(all().flat_map(Operation::values).chain([last.guard]))
             .chain(all().flat_map(Operation::targets));
-        let is_stored =
-            |field: &&Field| !field.is_scalar() && !levels.iter().any(|level| level.targets().contains(field));
+        let variables = if let Work::Loop(turns) = &last.work { &turns.variables[..] } else { &[] };
+        let is_stored = |field: &&Field| {
+            !field.is_scalar()
+                && !variables.contains(field)
+                && !levels.iter().any(|level| level.targets().contains(field))
+        };
         let mut fields = used.filter(is_stored).chain(parts.workspace).unique().cloned().collect_vec();
 
         let needs = |operation: &Operation| {
@@ -143,7 +147,11 @@ impl<'a> Draft<'a> {
         let (last, mut writer) =
             (self.parts.last(), Writer::new(self.graph, self.storage, &self.fields, self.parts.sharing_axes()));
         let guard = writer.step(last.guard, true);
-        let (stages, levels) = self.stages(count, &mut writer);
+        let turns = if let Work::Loop(turns) = &last.work { Some(turns.clone()) } else { None };
+        let (stages, levels) = match &turns {
+            Some(turns) => (self.stages_of_loop(turns, &mut writer), FxHashMap::default()),
+            None => self.stages(count, &mut writer),
+        };
         writer.shared.clear();
 
         let slot = |scalar: &Field| self.storage.slot(scalar);
@@ -155,6 +163,7 @@ impl<'a> Draft<'a> {
                 Sink::Fields { targets: targets(stores, &writer), watch: watch.as_ref().map(slot) }
             }
             Work::Solve { problem, .. } => Sink::Solve(problem.clone()),
+            Work::Loop(turns) => Sink::Fields { targets: targets(&turns.results, &writer), watch: None },
             Work::Trade(_) => unreachable!("a trade is no kernel"),
             Work::Reduce { terms, along: Some(along), .. } => {
                 let target = |result: &Field| Target { buffer: writer.buffer(result), access: Access::here(result) };
@@ -186,7 +195,7 @@ impl<'a> Draft<'a> {
             |operation: &&Operation| operation.values().iter().any(|value| !self.graph[value.id].operands.is_empty());
         Kernel {
             purpose: last.purpose,
-            updates: last.stores().iter().map(|store| traded(&store.target.field)).unique().cloned().collect(),
+            updates: last.targets().into_iter().filter(|it| !it.is_scalar()).map(traded).unique().cloned().collect(),
             region: self.region,
             fields: self.fields.clone(),
             uniforms: writer.uniforms.code,
@@ -197,7 +206,16 @@ impl<'a> Draft<'a> {
             levels: self.parts.operations.iter().filter(computes).count().max(1),
             walls,
             sweep: self.parts.sweep,
+            turns,
         }
+    }
+
+    fn stages_of_loop(&self, turns: &Turns, writer: &mut Writer) -> Vec<Stage> {
+        let number = |value: Value| turns.variables.iter().position(|it| Some(it) == self.graph[value.id].field());
+        let reads = self.needs[0].0.items.iter().filter_map(|need| Some((need.value, (number(need.value)?, [0; 3]))));
+        writer.shared = reads.collect();
+        let results = Vec::from_iter(turns.results.iter().map(|result| result.value));
+        [&turns.first, &turns.turn, &results].map(|values| writer.stage(values, Region::ORIGIN, turns.region)).into()
     }
 
     /// The stages, and the number of the shared value that each level's field is.

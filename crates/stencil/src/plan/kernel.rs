@@ -12,7 +12,7 @@ use rollwave_grid::{Axes, Axis, Index, Region, Side};
 use rollwave_poisson::Problem;
 
 use super::{Branch, Code, Instruction, Step};
-use crate::Purpose;
+use crate::{Purpose, Turns};
 
 /// What one launch computes. It may be run over any part of its region, in any order.
 #[derive(Clone, Debug)]
@@ -41,6 +41,9 @@ pub struct Kernel {
     pub walls: Vec<Wall>,
     /// If it is one of the sweeps that an update is cut into, the only axes along which it shares values.
     pub sweep: Option<Axes>,
+    /// If it is a loop, that. It then has three stages: the first values, a turn, and the results. The variables are the
+    /// first one's outputs.
+    pub turns: Option<Arc<Turns>>,
 }
 
 /// Code that runs once for each point of a box.

@@ -42,7 +42,7 @@ pub(super) struct Pass {
 impl Pass {
     /// Leaves this rank's part. Its levels carry on into deep halos as they do into periodic ghosts.
     pub fn divide(&mut self, divider: &mut Divider, storage: &mut Storage) -> Result<()> {
-        let (operations, walls) = self.routine.operations[self.fills..].split_at(self.extents.len());
+        let Parts { operations, walls: (walls, _), .. } = self.parts();
         let level_of = |wall: &Operation| operations.iter().position(|it| it.targets().contains(&wall.targets()[0]));
         let of_walls = walls.iter().map(|wall| self.extents[level_of(wall).expect("a wall is a level's")]);
         let extents = Vec::from_iter(self.extents.iter().copied().chain(of_walls));

@@ -27,7 +27,7 @@ pub(super) struct Elaboration<'a> {
     pub constraints: &'a Constraints,
     pub lowering: Lowering,
     operations: Vec<Operation>,
-    touched: IndexMap<Field, Region>,
+    pub touched: IndexMap<Field, Region>,
     /// The conditions around the current statement, outermost first.
     guards: Vec<Expr>,
     /// The defined fields and reductions that have been computed since the last assignment.
@@ -94,6 +94,7 @@ impl Elaboration<'_> {
                 Ok(())
             }
             Statement::Settle(field) => self.read_ahead(&[(field.into(), field.points())]).map(drop),
+            Statement::Loop(each) => self.repeat(each).map(|()| self.forget()),
             Statement::Invert(field) => self.invert(field, self.problem(field)?).map(|()| self.forget()),
         })
     }
@@ -216,7 +217,7 @@ impl Elaboration<'_> {
         Ok(())
     }
 
-    fn read_ahead(&mut self, values: &[(Expr, Region)]) -> Result<Vec<Value>> {
+    pub(super) fn read_ahead(&mut self, values: &[(Expr, Region)]) -> Result<Vec<Value>> {
         self.lower_all(&values.iter().map(|(value, region)| (value.clone(), value.location(), *region)).collect_vec())
     }
 

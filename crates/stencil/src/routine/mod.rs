@@ -2,12 +2,14 @@
 
 mod elaborate;
 mod ghosts;
+mod looping;
 mod poisson;
 
 use std::fmt;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+pub use looping::Turns;
 use rollwave_expr::graph::{Access, Graph, Value};
 use rollwave_expr::{Field, Fold};
 use rollwave_grid::{Axis, Region};
@@ -54,6 +56,8 @@ pub enum Purpose {
     Ghosts(Axis),
     /// It computes a reduction.
     Reduction,
+    /// It runs a loop.
+    Loop,
     /// It solves Poisson's equation.
     Solve,
     /// It computes, once, a value that never changes.
@@ -95,6 +99,8 @@ pub enum Work {
         /// The field through which that part meets the others.
         seams: Option<Field>,
     },
+    /// Has each point run a loop.
+    Loop(Arc<Turns>),
     /// Sends and receives. Only a [`Divider`](crate::Divider) makes this, and the machine does it.
     Trade(Arc<Trade>),
 }
@@ -135,6 +141,10 @@ impl Operation {
             Work::Store { stores, .. } => stores.iter().map(|store| (store.value, store.region)).collect(),
             Work::Reduce { region, terms, .. } => terms.iter().map(|term| (term.value, *region)).collect(),
             Work::Solve { source, region, .. } => vec![(*source, *region)],
+            Work::Loop(turns) => {
+                let results = turns.results.iter().map(|result| &result.value);
+                turns.first.iter().chain(&turns.turn).chain(results).map(|&value| (value, turns.region)).collect()
+            }
             Work::Trade(_) => Vec::new(),
         }
     }
@@ -155,6 +165,12 @@ impl Operation {
             Work::Store { stores, watch } => stores.iter().map(|store| &store.target.field).chain(watch).collect(),
             Work::Reduce { terms, .. } => terms.iter().map(|term| &term.result).collect(),
             Work::Solve { field, seams, .. } => [field].into_iter().chain(seams).collect(),
+            Work::Loop(turns) => turns
+                .results
+                .iter()
+                .map(|it| &it.target.field)
+                .chain(turns.effects.iter().map(|it| &it.field))
+                .collect(),
             Work::Trade(_) => Vec::new(),
         }
     }
@@ -165,6 +181,11 @@ impl Operation {
         match &mut self.work {
             Work::Store { stores, .. } => stores.iter_mut().for_each(|store| store.value = replace(store.value)),
             Work::Reduce { terms, .. } => terms.iter_mut().for_each(|term| term.value = replace(term.value)),
+            Work::Loop(turns) => {
+                let Turns { first, turn, results, .. } = Arc::make_mut(turns);
+                let results = results.iter_mut().map(|result| &mut result.value);
+                first.iter_mut().chain(turn).chain(results).for_each(|value| *value = replace(*value));
+            }
             Work::Solve { .. } | Work::Trade(_) => {}
         }
     }
@@ -176,6 +197,7 @@ impl fmt::Display for Purpose {
             Purpose::Update => f.write_str("update"),
             Purpose::Ghosts(axis) => write!(f, "fill the {axis} ghosts of"),
             Purpose::Reduction => f.write_str("reduce"),
+            Purpose::Loop => f.write_str("loop for"),
             Purpose::Solve => f.write_str("solve for"),
             Purpose::Table => f.write_str("tabulate"),
             Purpose::Trade => f.write_str("trade"),

@@ -13,7 +13,7 @@ use super::fetch::{self, Need};
 use super::rewrite::Rewriter;
 use super::trade::Pieces;
 use super::{Goods, Partial, Trade};
-use crate::{Operation, Purpose, Result, Routine, Storage, Store, Work};
+use crate::{Error, Operation, Purpose, Result, Routine, Storage, Store, Work};
 
 /// Takes a routine's operations in order, and gives this rank's.
 #[derive(Clone)]
@@ -105,7 +105,12 @@ impl<'a> Divider<'a> {
             }
             Work::Reduce { region, along, terms } => self.reduce(region, *along, terms, rewriter)?,
             Work::Solve { field, problem, .. } if rewriter.share.has(field) => self.solve(field, problem, rewriter)?,
-            Work::Solve { .. } | Work::Trade(_) => self.made.push(operation.clone()),
+            Work::Loop(_) if fields_of(&operation, rewriter.graph).any(|field| rewriter.share.has(field)) => {
+                return Err(Error::Program(
+                    "a loop cannot reach a grid that is cut among several ranks: run it on one".into(),
+                ));
+            }
+            Work::Solve { .. } | Work::Loop(_) | Work::Trade(_) => self.made.push(operation.clone()),
         }
         self.note(&operation, rewriter);
         Ok(())
@@ -165,6 +170,10 @@ impl<'a> Divider<'a> {
     pub(super) fn push(&mut self, purpose: Purpose, work: Work) {
         self.made.push(Operation { purpose, guard: self.guard, work });
     }
+}
+
+fn fields_of<'a>(operation: &'a Operation, graph: &'a Graph) -> impl Iterator<Item = &'a Field> {
+    graph.fields(operation.values()).chain(operation.targets())
 }
 
 fn flag(scalar: &Field, condition: Value, graph: &mut Graph) -> Store {

@@ -1,7 +1,6 @@
 //! Reductions over a grid that is cut. The ranks' parts are always folded in the ranks' order, so all get the same bits.
 
 use indexmap::IndexMap;
-use itertools::Itertools;
 use rollwave_expr::graph::{Access, Source};
 use rollwave_expr::{Field, Type};
 use rollwave_grid::{Axes, Axis, Region};
@@ -9,7 +8,7 @@ use rollwave_grid::{Axes, Axis, Region};
 use super::cover::Cover;
 use super::rewrite::Rewriter;
 use super::trade::Pieces;
-use super::{Divider, Partial, Piece};
+use super::{Divider, Partial, Piece, Share};
 use crate::{Demand, Purpose, Result, Term, Work};
 
 impl Divider<'_> {
@@ -60,7 +59,7 @@ impl Divider<'_> {
             let layer =
                 |at: usize| Piece { field: stack.clone(), points: region.with(along, at as i64..at as i64 + 1) };
             let rank = |at: usize| share.rank_at(Axis::ALL.map(|axis| if axis == along { at } else { own[axis] }));
-            for (from, to) in (0..count).flat_map(|other| [(other, own[along]), (own[along], other)]).unique() {
+            for (from, to) in Share::ways(own[along], count) {
                 pieces.add(share.ranks().rank(), (rank(from), sums.clone()), (rank(to), layer(from)));
             }
             *value = rewriter.graph.add(Source::Read(Access::here(&stack)), Type::F64, Vec::new());

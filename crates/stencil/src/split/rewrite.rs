@@ -121,7 +121,8 @@ impl Rewriter<'_> {
         self.need(field, windows, field.clone()).map(|()| field.clone())
     }
 
-    /// Where an `index` along an axis of some `length` is in a `window`, counted from `start`. One outside it is kept within.
+    /// Where an `index` along an axis of some `length` is in a `window`, counted from `start`. That is
+    /// `min((index - window.start) mod length, window.len - 1) + window.start - start`, in unsigned arithmetic that wraps.
     fn within(&mut self, index: Value, window: Range<i64>, length: i64, start: i64) -> Value {
         let [ahead, length, last, first] =
             [length - window.start.rem_euclid(length), length, window.end - window.start - 1, window.start - start]

@@ -50,8 +50,10 @@ impl Share {
                 sides.iter().product::<f64>() * (1.0 + Axis::ALL.map(faces).iter().sum::<f64>())
             }
         };
-        let (size, asked) =
-            (cells[..grid.dimensions()].iter().join(" x "), ranks.first(env::var("ROLLWAVE_SPLIT").ok()));
+        let (size, asked) = (
+            cells[..grid.dimensions()].iter().join(" x "),
+            ranks.first(env::var("ROLLWAVE_SPLIT").ok().filter(|it| !it.is_empty())),
+        );
         let counts = match asked {
             Some(asked) => cuts.find(|counts| counts[..grid.dimensions()].iter().join("x") == asked).ok_or(format!(
                 "ROLLWAVE_SPLIT={asked} does not cut {size} cells among {count} ranks: give the ranks along each axis, as in 2x4"
@@ -117,6 +119,11 @@ impl Share {
 
     pub(crate) fn position(&self) -> [usize; 3] {
         self.position_of(self.ranks.rank())
+    }
+
+    /// Each way from one of the first so many ranks or positions to another, that starts or ends at the `own`.
+    pub(crate) fn ways(own: usize, count: usize) -> impl Iterator<Item = (usize, usize)> {
+        (0..count).flat_map(move |other| [(other, own), (own, other)]).unique()
     }
 
     pub(crate) fn position_of(&self, rank: usize) -> [usize; 3] {

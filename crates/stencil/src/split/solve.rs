@@ -9,7 +9,6 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
 use rollwave_expr::Field;
 use rollwave_expr::graph::{Access, Source};
 use rollwave_grid::{Axes, Axis, Region};
@@ -18,7 +17,7 @@ use rollwave_poisson::{Phase, Problem, seam};
 use super::rewrite::Rewriter;
 use super::share::even_part;
 use super::trade::Pieces;
-use super::{Divider, Piece};
+use super::{Divider, Piece, Share};
 use crate::{Purpose, Result, Work};
 
 impl Divider<'_> {
@@ -31,14 +30,12 @@ impl Divider<'_> {
                 .points()
                 .with(along, if rank < members { even_part(share.length(along), members, rank) } else { 0..0 })
         };
-        // The ranks that this one has anything to do with, from and to.
-        let pairs = |count: usize| (0..count).flat_map(move |other| [(other, own), (own, other)]).unique();
 
         let (nodes, is_moved) = (slab_of(own).along(along), share.counts()[along] < count);
         let size = slab_of(own).size().map(|length| length.max(1));
         let slab = if is_moved { rewriter.storage.scratch("(slab)", size, field.axes(), ty)? } else { field.clone() };
         let [mut there, mut back] = [Pieces::default(), Pieces::default()];
-        for (holder, solver) in pairs(count).filter(|_| is_moved) {
+        for (holder, solver) in Share::ways(own, count).filter(|_| is_moved) {
             let points = share.points_of(field, holder).intersection(&slab_of(solver));
             let held = (holder, Piece { field: field.clone(), points: share.localised(field, &points) });
             let corner = slab_of(solver).start.map(|start| -start);
@@ -53,7 +50,7 @@ impl Divider<'_> {
             let seams = rewriter.storage.scratch("(seams)", [width * members, seam::ROWS, 1], Axes::ALL, ty)?;
             let rings = rewriter.storage.scratch("(rings)", [width, seam::ROWS, members], Axes::ALL, ty)?;
             let [mut reduced, mut solved] = [Pieces::default(), Pieces::default()];
-            for (holder, joiner) in pairs(members) {
+            for (holder, joiner) in Share::ways(own, members) {
                 let ends = |rows: std::ops::Range<usize>| {
                     let part =
                         Region::ORIGIN.with(Axis::X, 0..width as i64).with(Axis::Y, rows.start as i64..rows.end as i64);

@@ -53,12 +53,14 @@ pub(super) fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Mo
     checks.require(flow.state().pressure.gt(0.0), initial, swamped.into())?;
     let equations = flow.equations().map_err(|error| table.key_span.error(error))?;
     Ok(Model {
+        cloud: None,
+        steps: None,
         state: equations.rates().map(|(field, _)| field.clone()).collect(),
         equations,
         start: vec![(flow.start(&state), initial.key_span.clone())],
         requirements: checks.requirements,
         fields: names.placed_fields(table),
-        predefined: names.predefined().collect(),
+        predefined: names.predefined().map(String::from).collect(),
         conditions: Default::default(),
         bodies: flow.bodies().clone(),
         adaptive_step: Some(Box::new(move |cfl, _| flow.time_step(cfl.unwrap_or(Compressible::CFL)))),

@@ -1,5 +1,6 @@
 //! `[output]`: snapshots, slices, pictures and checkpoints.
 
+mod points;
 mod views;
 
 use std::time::Duration;
@@ -42,11 +43,13 @@ pub(super) struct Stream {
 pub(super) enum Form {
     Snapshots(Series),
     Pictures(Picture),
+    /// Its fields are the x, y, radius and value of each.
+    Dots(Picture),
 }
 
 impl Output {
     pub fn read(tables: &Tables, model: &Model, schedule: &Schedule, scope: &Scope) -> Read<Output> {
-        let [every, chosen, _, pictures, checkpoints, slices, stride, precision, compression] = keys_of(
+        let [every, chosen, _, pictures, checkpoints, slices, stride, precision, compression, points] = keys_of(
             tables.root.get("output"),
             [
                 "every",
@@ -58,6 +61,7 @@ impl Output {
                 "stride",
                 "precision",
                 "compression",
+                "particles",
             ],
         )?;
         let period =
@@ -73,6 +77,23 @@ impl Output {
 
         let fields = viewer.fields(chosen)?;
         let mut streams = viewer.pictures(pictures, fields.first(), every)?;
+        match (&model.cloud, points) {
+            (None, Some(list)) => return Err(list.key_span.error("this case has no particles")),
+            // A gas is there for its fields, and `fields = []` asks for no snapshots at all.
+            (Some(cloud), None)
+                if (!cloud.is_carried && !model.fields.is_empty()) || (chosen.is_some() && fields.is_empty()) => {}
+            (Some(cloud), _) => {
+                streams.push(cloud.snapshots(points, &whole, every)?);
+                let first = cloud
+                    .pictured()
+                    .filter(|_| pictures.is_none() && points.is_none_or(|it| !it.one_or_more().is_empty()));
+                streams
+                    .extend(first.and_then(|name| {
+                        Some(cloud.picture((name.clone(), cloud.value(&name)?.clone()), None, every))
+                    }));
+            }
+            (None, None) => {}
+        }
         at_most(MAX_FIELDS, "slices", entries_of(slices)?)?;
         for slice in entries_of(slices)? {
             let chosen = slice.get("fields").or(chosen.filter(|_| !fields.is_empty()));
@@ -94,13 +115,15 @@ impl Stream {
     pub fn stem(&self) -> String {
         match &self.form {
             Form::Snapshots(series) => series.stem(),
-            Form::Pictures(picture) => picture.stem(),
+            Form::Pictures(picture) | Form::Dots(picture) => picture.stem(),
         }
     }
 
     pub fn axes(&self) -> Axes {
-        let (Form::Snapshots(Series { frame, .. }) | Form::Pictures(Picture { frame, .. })) = &self.form;
-        frame.axes()
+        match &self.form {
+            Form::Snapshots(Series { frame, .. }) | Form::Pictures(Picture { frame, .. }) => frame.axes(),
+            Form::Dots(_) => Axes::ALL,
+        }
     }
 }
 

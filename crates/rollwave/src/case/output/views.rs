@@ -25,6 +25,10 @@ type Cut = (Axis, f64);
 impl Viewer<'_> {
     /// The model's fields, unless a list has `chosen` among them and the predefined and derived names.
     pub fn fields(&self, chosen: Option<&Entry>) -> Read<Vec<(String, Expr)>> {
+        self.names(chosen)?.into_iter().map(|(name, span)| self.field(name, span)).collect()
+    }
+
+    fn names<'a>(&'a self, chosen: Option<&'a Entry>) -> Read<Vec<(&'a str, &'a Span)>> {
         let names: Vec<_> = match chosen {
             Some(flag @ Entry { value: Value::Other, .. }) => {
                 return Err(flag.must_be("a list of names, or [] for none"));
@@ -35,18 +39,23 @@ impl Viewer<'_> {
         if let Some((name, span)) = names.iter().duplicates_by(|(name, _)| name).next() {
             return Err(span.error(format!("`{name}` is listed twice")));
         }
-        names.into_iter().map(|(name, span)| self.field(name, span)).collect()
+        Ok(names)
     }
 
     fn field(&self, name: &str, span: &Span) -> Read<(String, Expr)> {
         let Viewer { tables, model, scope } = self;
         let users = [tables.derived, tables.root.get("data").map_or(&[], Entry::children)].into_iter().flatten();
         let known = model.fields.iter().map(|(name, _)| name).chain(users.map(|entry| &entry.key));
-        let known = known.map(String::as_str).chain(model.predefined.iter().copied());
+        let known = known.map(String::as_str).chain(model.predefined.iter().map(String::as_str));
         let help = || scope.why_withheld(name).unwrap_or_else(|| suggest(name, known.clone()));
         let unknown = || span.error(format!("unknown field `{name}`")).with_help(help());
         let meaning = scope.get(name).filter(|_| known.clone().any(|known| known == name)).ok_or_else(unknown)?;
         check_field_name(name).map_err(|error| span.error(error))?;
+        if meaning.expr.grid().is_some_and(|grid| grid != tables.grid) {
+            return Err(span
+                .error(format!("`{name}` is a value of the particles"))
+                .with_help("list it in `output.particles`"));
+        }
         Ok((name.to_owned(), relocate(&meaning.expr, Location::CENTRE)))
     }
 
@@ -73,16 +82,38 @@ impl Viewer<'_> {
     pub fn pictures(&self, chosen: Option<&Entry>, first: Option<&(String, Expr)>, every: Period) -> Read<Vec<Stream>> {
         at_most(MAX_FIELDS, "pictures", chosen.into_iter().flat_map(Entry::children))?;
         let Some(table @ Entry { value: Value::Table(_), .. }) = chosen else {
-            let fields = chosen.map_or(Ok(Vec::from_iter(first.cloned())), |list| self.fields(Some(list)))?;
-            return Ok(fields.into_iter().map(|field| self.picture(field, None, None, every)).collect());
+            let Some(list) = chosen else {
+                return Ok(Vec::from_iter(first.map(|it| self.picture(it.clone(), None, None, every))));
+            };
+            return self
+                .names(Some(list))?
+                .into_iter()
+                .map(|(name, span)| self.picture_of((name, span), None, None, every))
+                .collect();
         };
         let own = |entry: &Entry| {
             entry.entries().map_err(|error| error.with_help("as in `{ range = [0, 1] }`"))?;
             let [range, ..] = entry.keys(["range", "x", "y", "z", "at"])?;
             let range = range.map(|range| self.range(range)).transpose()?;
-            Ok(self.picture(self.field(&entry.key, &entry.key_span)?, self.cut(entry)?, range, every))
+            self.picture_of((&entry.key, &entry.key_span), self.cut(entry)?, range, every)
         };
         table.children().iter().map(own).collect()
+    }
+
+    fn picture_of(
+        &self,
+        (name, span): (&str, &Span),
+        cut: Option<Cut>,
+        range: Option<[f64; 2]>,
+        every: Period,
+    ) -> Read<Stream> {
+        match self.model.cloud.as_ref().and_then(|cloud| Some((cloud, cloud.value(name)?))) {
+            Some(_) if cut.is_some() => {
+                Err(span.error("a picture of particles shows them all, from above, and takes no plane"))
+            }
+            Some((cloud, value)) => Ok(cloud.picture((name.into(), value.clone()), range, every)),
+            None => Ok(self.picture(self.field(name, span)?, cut, range, every)),
+        }
     }
 
     fn picture(

@@ -23,6 +23,11 @@ impl<T: Real + Sample> Run<'_, T> {
         let names = Vec::from_iter(stream.fields.iter().map(|(name, _)| name.clone()));
         writer.post(move |results, feed| match form {
             Form::Pictures(picture) => with_next!(feed, results.picture(&picture, now)),
+            Form::Dots(picture) => {
+                let mut parts = [(); 4].map(|()| Vec::new());
+                parts.iter_mut().try_for_each(|part| with_next!(feed, picture.collect(part)))?;
+                Ok(results.picture(&picture, now, picture.dots(&parts).view())?)
+            }
             Form::Snapshots(series) => {
                 let mut snapshot = results.snapshot(&series, now.0, now.1)?;
                 names.iter().try_for_each(|name| with_next!(feed, snapshot.write(name)))?;
@@ -76,7 +81,14 @@ impl<T: Real + Sample> Run<'_, T> {
                 .iter()
                 .zip(&totals)
                 .try_for_each(|(name, total)| checkpoint.write(name, aview0(total).into_dyn()))?;
-            names.iter().try_for_each(|name| with_next!(feed, checkpoint.write(name)))?;
+            names.iter().try_for_each(|name| {
+                feed.next(|field| match field.first.element() {
+                    Type::F32 => checkpoint.write::<f32>(name, field),
+                    Type::U32 => checkpoint.write::<u32>(name, field),
+                    Type::U64 => checkpoint.write::<u64>(name, field),
+                    _ => checkpoint.write::<f64>(name, field),
+                })
+            })?;
             Ok(checkpoint.finish()?)
         })?;
         carried.iter().try_for_each(|field| writer.feed(self.simulation.machine(), field))
@@ -90,6 +102,8 @@ impl<T: Real + Sample> Run<'_, T> {
             let own = Vec::from_iter(field.axes().iter().rev().map(|it| own.start[it] as usize..own.end[it] as usize));
             let restored = match field.value_type().resolve(T::PRECISION) {
                 Type::F32 => checkpoint.read_box::<f32>(name, &own)?.map(|values| run.restore(&field, values.view())),
+                Type::U32 => checkpoint.read_box::<u32>(name, &own)?.map(|values| run.restore(&field, values.view())),
+                Type::U64 => checkpoint.read_box::<u64>(name, &own)?.map(|values| run.restore(&field, values.view())),
                 _ => checkpoint.read_box::<f64>(name, &own)?.map(|values| run.restore(&field, values.view())),
             };
             if restored.transpose()?.is_none() && self.case.fields().chain(&[time(), step()]).any(|own| *own == field) {

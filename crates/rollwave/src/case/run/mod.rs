@@ -207,6 +207,7 @@ impl<'a, T: Real + Sample> Run<'a, T> {
             backend: run.machine().backend().name().into(),
             device: run.machine().backend().device(),
             ranks: self.ranks.count(),
+            particles: self.case.particles().map(|particles| particles.count()),
             strategy: run.tiling().strategy.name().into(),
             seconds_setup: (self.setup + run.time_spent_tuning()).as_secs_f64(),
             seconds_stepping: self.totals.stepping,

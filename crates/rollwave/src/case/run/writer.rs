@@ -7,7 +7,7 @@ use std::thread;
 use ndarray::ArrayViewD;
 
 use crate::expr::Field;
-use crate::io::{OutputError, Results, Sample, Values};
+use crate::io::{OutputError, Results, Values, Word};
 use crate::stencil::{Download, Machine};
 use crate::{Error, Ranks, Result};
 
@@ -98,7 +98,7 @@ pub struct Slabs<'a> {
     is_starved: &'a mut bool,
 }
 
-impl<T: Sample> Values<T> for Slabs<'_> {
+impl<T: Word> Values<T> for Slabs<'_> {
     fn shape(&self) -> Vec<usize> {
         self.first.whole_shape()
     }

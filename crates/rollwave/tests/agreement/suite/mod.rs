@@ -1,6 +1,7 @@
 //! The comparisons with the reference, for any set of contenders.
 
 pub mod flows;
+pub mod particles;
 pub mod passes;
 pub mod programs;
 pub mod projections;
@@ -23,6 +24,7 @@ macro_rules! tests {
                 flows = |contenders| suite::flows::check(contenders, $one_in),
                 incompressible_flows = |contenders| suite::projections::flows(contenders, $one_in),
                 poisson = |contenders| suite::projections::every_mix_of_sides(contenders, $one_in - 1),
+                particles = suite::particles::systems,
                 sums_along_axes = suite::programs::sums_along_axes,
                 random_systems_1 = |contenders| suite::systems::check(contenders, 0, $systems),
                 random_systems_2 = |contenders| suite::systems::check(contenders, 1, $systems),
@@ -35,6 +37,7 @@ macro_rules! tests {
                 updates_in_place = suite::programs::updates_in_place,
                 halting_mid_batch = suite::programs::halting_mid_batch,
                 long_reductions = suite::programs::long_reductions,
+                exact_sums = suite::programs::exact_sums,
                 alarms = suite::programs::alarms,
                 short_periodic_axes = suite::programs::short_periodic_axes,
                 row_ends = suite::programs::row_ends,

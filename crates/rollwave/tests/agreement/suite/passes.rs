@@ -46,7 +46,10 @@ fn run<T: Real>(setting: Setting, backend: Box<dyn Engine>, passes: &Cell<usize>
 
     let (mut run, dt) = (Simulation::<T>::new(equations, setting.integrator, backend)?, 0.02);
     run.plan(dt)?;
-    passes.set(passes.get() + usize::from(run.tiling().strategy == Strategy::Temporal));
+    // No backend makes a pass on shares that are thinner than its reach, or than a wall's closure.
+    let (counts, reach) = (run.machine().storage().share().counts(), (setting.depth * setting.order / 2).max(6));
+    let is_thin = setting.cells.iter().zip(counts).any(|(cells, ranks)| ranks > 1 && cells / ranks < reach);
+    passes.set(passes.get() + usize::from(is_thin || run.tiling().strategy == Strategy::Temporal));
     run.execute(Program::default().set_together(
         [&u, &v, &k].into_iter().zip(0..).map(|(field, stream)| Assignment::new(field, grid.random(0, stream))),
     ))?;
@@ -98,9 +101,7 @@ fn check(contenders: &[Contender], settings: &[Setting]) {
         let run = if number % 2 == 0 { run::<f64> } else { run::<f32> };
         compare(&contenders, &format!("{setting:?}"), |backend| run(setting, backend, &passes)).unwrap();
         // Left to choose its patch, a GPU declines a pass that would not fit in its registers.
-        // Nor does any backend make one on shares that are thinner than its reach.
-        let may_be_thin = !is_alone() && (setting.depth * setting.order > 12 || setting.cells[0] < 9);
-        assert!(may_be_thin || passes.get() + 1 >= contenders.len().max(2), "too few contenders blocked {setting:?}");
+        assert!(passes.get() + 1 >= contenders.len().max(2), "too few contenders blocked {setting:?}");
     });
 }
 

@@ -183,6 +183,24 @@ pub fn long_reductions(contenders: &[Contender]) {
     }
 }
 
+/// A sum that steers a run is exact, however small or large its terms, and however much of them cancels.
+pub fn exact_sums(contenders: &[Contender]) {
+    let outcome = compare(contenders, "exact sums", |backend| {
+        let grid = periodic([37, 11]);
+        let (u, mut run) =
+            (grid.field("u"), Simulation::<f64>::new(Equations::new(&grid), Integrator::Euler, backend)?);
+        let [i, j] = [Axis::X, Axis::Y].map(|axis| grid.index(axis));
+        let (scale, mut sums) = (Field::scalar("scale"), Vec::new());
+        for size in [0.0, 2_f64.powi(-1000), 1.0, 2_f64.powi(900)] {
+            run.set(&scale, size)?;
+            run.set(&u, &scale * select(j.equals(3.0), (&i - 18.0) * 2_f64.powi(54), 1.0))?;
+            sums.push(run.evaluate(u.fold(Fold::Sum))? - 370.0 * size);
+        }
+        Ok(vec![("the errors".into(), sums)])
+    });
+    assert_eq!(outcome.unwrap()[0].1, [0.0; 4]);
+}
+
 pub fn alarms(contenders: &[Contender]) {
     fn scenario<T: Real>(backend: Box<dyn Engine>) -> rollwave::Result<Outcome> {
         let grid = Grid::uniform([37, 6], [0.0..37.0, 0.0..6.0])?.periodic(Axis::ALL);

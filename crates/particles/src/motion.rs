@@ -1,0 +1,68 @@
+//! Newton's law by the leapfrog method. The velocity that is stored is half a step behind, which spares a pass.
+
+use rollwave_expr::{Field, time_step};
+use rollwave_solvers::alarm;
+use rollwave_stencil::{Loop, Program};
+
+use crate::system::VELOCITY;
+use crate::{Particles, Vector};
+
+pub(crate) struct Motion {
+    particles: Particles,
+    drift: Vec<Field>,
+    acceleration: Vec<Field>,
+    /// The time by which the drift is behind.
+    lag: Field,
+}
+
+impl Motion {
+    pub fn new(particles: &Particles) -> Motion {
+        let drift = particles.space().axes().map(|axis| particles.attribute(VELOCITY[axis])).collect();
+        Motion {
+            particles: particles.clone(),
+            drift,
+            acceleration: particles.attributes("acceleration "),
+            lag: Field::scalar("(lag)"),
+        }
+    }
+
+    /// The velocity over the last step.
+    pub fn drift(&self) -> Vector {
+        Vector::of(&self.drift)
+    }
+
+    /// The velocity now.
+    pub fn velocity(&self) -> Vector {
+        self.drift() + &(Vector::of(&self.acceleration) * &self.lag)
+    }
+
+    /// Sets the state. The velocity may read the position.
+    pub fn start(&self, position: &Vector, velocity: &Vector) -> Program {
+        let (mut program, coordinates) = (Program::default(), self.particles.coordinates());
+        program.set_watched(self.particles.wrapped(position).set(&coordinates), &alarm());
+        program.set_watched(velocity.set(&self.drift), &alarm()).set(&self.lag, 0.0).clone()
+    }
+
+    /// Moves the particles, at what `constrain` makes of their new drift.
+    pub fn advance(&self, constrain: impl FnOnce(Vector) -> Vector) -> Program {
+        let drift = constrain(self.drift() + &(Vector::of(&self.acceleration) * (&self.lag + 0.5 * time_step())));
+        let position = self.particles.wrapped(&(self.particles.position() + &(&drift * time_step())));
+        let (mut program, coordinates) = (Program::default(), self.particles.coordinates());
+        program.set_watched(position.set(&coordinates).chain(drift.set(&self.drift)), &alarm());
+        program.set(&self.lag, 0.5 * time_step()).clone()
+    }
+
+    /// Has a loop add up a `term` over its turns, and returns the sum.
+    pub fn sum(&self, each: &mut Loop, term: &Vector) -> Vector {
+        Vector::of(self.particles.space().axes().map(|axis| {
+            let sum = each.variable(0.0);
+            each.next(&sum, &sum + &term[axis]);
+            sum
+        }))
+    }
+
+    /// Has a loop end by setting the `acceleration`.
+    pub fn accelerate(&self, each: &mut Loop, acceleration: &Vector) {
+        self.acceleration.iter().zip(&acceleration.0).for_each(|(field, part)| _ = each.finally(field, part));
+    }
+}

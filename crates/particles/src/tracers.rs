@@ -1,0 +1,162 @@
+//! Particles that a flow carries, and that do not act on it.
+//!
+//! The velocity is kept at the corners of the cells, where it is right on the walls, for the start and the end of each step.
+//! Between those it is linear in space and in time.
+
+use rollwave_expr::{Expr, Field, expm1, select, time_step};
+use rollwave_grid::{Location, Stagger};
+use rollwave_solvers::{Equations, Integrator, alarm};
+use rollwave_stencil::operators::relocate;
+use rollwave_stencil::{Assignment, Program};
+
+use crate::system::{POSITION, VELOCITY};
+use crate::{Particles, System, Vector, interpolate};
+
+/// Tracers or inertial particles. They bounce off a side, unless the flow leaves there; then they stay where they left.
+#[derive(Clone, Debug)]
+pub struct Tracers {
+    /// Where each starts.
+    pub position: Vector,
+    /// The flow's velocity, as formulas on the grid.
+    pub flow: Vector,
+    /// What moves tracers.
+    pub integrator: Integrator,
+    /// With none, they move with the flow.
+    pub inertia: Option<Inertia>,
+}
+
+/// Stokes drag: dv/dt = (flow - v) / response time + acceleration. It is integrated to second order, however short that time.
+#[derive(Clone, Debug)]
+pub struct Inertia {
+    /// For each particle. This and its velocity may read where it starts.
+    pub response_time: Expr,
+    /// Such as gravity's, less buoyancy.
+    pub acceleration: Vector,
+    /// The first velocity, along any axes on which it is not the flow's.
+    pub velocity: [Option<Expr>; 3],
+}
+
+/// The flow at the corners, before a step and after it.
+struct Flow([Vec<Field>; 2]);
+
+impl Flow {
+    /// The velocity at a `position`, a `part` of the way through the step.
+    fn at(&self, position: &Vector, part: f64) -> Vector {
+        let [old, new] = self.0.each_ref().map(|fields| Vector::of(fields.iter().map(|it| interpolate(it, position))));
+        if part == 1.0 { new } else { &old + &((new - &old) * part) }
+    }
+}
+
+impl Tracers {
+    /// Tracers that are scattered over the box.
+    pub fn new(particles: &Particles, flow: Vector) -> Tracers {
+        Tracers { position: particles.scattered(), flow, integrator: Integrator::default(), inertia: None }
+    }
+
+    /// Their system within the `equations` of the flow, whose fields must be set before its start. It has no step size of its
+    /// own. Its values are `x`, `y`, `z`, `u`, `v`, `w` and `inside`, which is 0 once a particle has left.
+    pub fn system(&self, particles: &Particles, equations: Equations) -> System {
+        let (space, corners) = (particles.space(), Location([Stagger::Face; 3]));
+        let at_corners = |when: &str| {
+            Vec::from_iter(space.axes().map(|axis| {
+                Field::new(format!("({} at corners {when})", VELOCITY[axis]), space, corners, space.span())
+            }))
+        };
+        let (flow, coordinates, inside) =
+            (Flow(["before", "after"].map(at_corners)), particles.coordinates(), particles.attribute("inside"));
+        let (Flow([old, new]), present) = (&flow, self.flow.map(|_, part| relocate(part, corners)));
+        let own = Vec::from_iter(space.axes().map(|axis| particles.attribute(VELOCITY[axis])));
+
+        let (mut start, mut step, position) = (Program::default(), Program::default(), particles.position());
+        start.observe(present.set(new)).set_watched(particles.wrapped(&self.position).set(&coordinates), &alarm());
+        start.set(&inside, particles.is_within(&position));
+        step.observe(present.set(new).chain(Vector::of(new).set(old)));
+        old.iter().for_each(|field| _ = step.scratch(field));
+        let velocity = match &self.inertia {
+            None => {
+                let mut part = 0.0;
+                for stage in self.integrator.stages() {
+                    let rate = flow.at(&position, std::mem::replace(&mut part, stage.reached)) * &inside;
+                    step.set_together(
+                        coordinates
+                            .iter()
+                            .zip(&rate.0)
+                            .flat_map(|(x, rate)| self.integrator.assignments(stage, x, rate)),
+                    );
+                }
+                step.set_together(confined(particles, &flow, &position, None));
+                flow.at(&position, 1.0)
+            }
+            Some(inertia) => {
+                let response_time = particles.keep("response time", &inertia.response_time, &mut start);
+                let first =
+                    flow.at(&position, 1.0).map(|axis, flow| inertia.velocity[axis].as_ref().unwrap_or(flow).clone());
+                start.set_watched(first.set(&own), &alarm());
+                let [moved, velocity] =
+                    Inertia { response_time, ..inertia.clone() }.advanced(&flow, &position, &Vector::of(&own));
+                let is_inside = inside.gt(0.0);
+                let velocity = velocity.or_unless(&is_inside, &Vector::of(&own));
+                step.set_watched(
+                    confined(particles, &flow, &moved.or_unless(&is_inside, &position), Some((&velocity, &own))),
+                    &alarm(),
+                );
+                Vector::of(&own)
+            }
+        };
+        let system = System {
+            particles: particles.clone(),
+            equations: equations.after_each_step(&step),
+            start,
+            time_step: f64::INFINITY.into(),
+            values: Vec::new(),
+        };
+        system.with_vector(POSITION, &position).with_vector(VELOCITY, &velocity).with([("inside", inside)])
+    }
+}
+
+impl Inertia {
+    /// The position and the velocity after a step, exact where the flow along the way is linear in time.
+    fn advanced(&self, flow: &Flow, position: &Vector, velocity: &Vector) -> [Vector; 2] {
+        let (settling, steps) = (&self.acceleration * &self.response_time, time_step() / &self.response_time);
+        // With s in response times, these are the mean of e^-s over the step, and that of 1 - e^-s over its length.
+        let kept = -expm1(-&steps) / &steps;
+        let series = |first: f64| {
+            (1.0 - &steps / (first + 1.0) * (1.0 - &steps / (first + 2.0) * (1.0 - &steps / (first + 3.0)))) / first
+        };
+        let ramp = select(steps.lt(0.01), series(2.0), (1.0 - &kept) / &steps);
+        let before = flow.at(position, 0.0) + &settling;
+        let slip = velocity - &before;
+        let guess = position + &((&before + &(&slip * &kept)) * time_step());
+        let change = flow.at(&guess, 1.0) + &settling - &before;
+        [
+            guess + &(&change * ((0.5 - ramp) * time_step())),
+            before + &(slip * (1.0 - &kept * steps)) + &(change * (1.0 - kept)),
+        ]
+    }
+}
+
+/// Brings a `position` back into the box, with any `velocity` and the fields that hold that.
+fn confined(
+    particles: &Particles,
+    flow: &Flow,
+    position: &Vector,
+    velocity: Option<(&Vector, &[Field])>,
+) -> Vec<Assignment> {
+    let (space, inside, passing) = (particles.space(), particles.attribute("inside"), flow.at(position, 1.0));
+    let leaves = space.sides().map(|side| {
+        particles.clearance(position, side).lt(0.0) & (&passing[side.axis()] * side.outward() as f64).gt(0.0)
+    });
+    let stays = leaves.fold(inside.gt(0.0), |stays, leaves| stays & !leaves);
+    let mut assignments = vec![Assignment::new(&inside, &stays)];
+    for (axis, x) in space.axes().zip(particles.coordinates()) {
+        let (bounced, is_turned) = match space.line(axis).is_periodic() {
+            true => (particles.wrapped(position)[axis].clone(), false.into()),
+            false => particles.bounced(axis, &position[axis]),
+        };
+        assignments.push(Assignment::new(&x, select(&stays, bounced, &position[axis])));
+        assignments.extend(velocity.map(|(it, fields)| {
+            Assignment::new(&fields[axis as usize], select(&stays & is_turned, -&it[axis], &it[axis]))
+        }));
+    }
+    assignments
+}

@@ -1,0 +1,47 @@
+use crate::support::{assert_below, largest, run, run_bundled};
+
+const ROTATION: &str = r#"
+grid = { cells = [7, 9], x = [-1, 1], y = { range = [-1, 1], stretch = 1 } }
+equations = { T = 0 }
+boundary = { others = { T = "even" } }
+time = { end = 2, dt = 0.1 }
+
+[tracers]
+count = 5
+x = "0.1 * (id + 1)"
+y = 0
+flow = { x = "-y", y = "x" }
+"#;
+
+#[test]
+fn solid_rotation_shows_the_order_of_each_integrator() {
+    let monitor = "monitor.error=maximum(abs(tracers_y - hypot(tracers_x, tracers_y) * sin(t)) + abs(tracers_speed - tracers_first))";
+    for (integrator, order) in [("euler", 1.0), ("rk2", 2.0), ("rk3", 3.0), ("rk4", 4.0)] {
+        let [coarse, fine] = ["time.dt=0.02", "time.dt=0.01"].map(|dt| {
+            let integrator = format!("tracers.integrator={integrator}");
+            run(ROTATION, &[dt, &integrator, "tracers.attributes={ first = 'x' }", monitor]).last("error")
+        });
+        assert_below((coarse / fine).log2() - order, 0.1);
+    }
+}
+
+#[test]
+fn inertial_particles_settle_as_stokes_drag_says() {
+    for response_time in [1e-6, 0.3] {
+        let own = format!("tracers.response_time={response_time}");
+        let settings = [&own, "tracers.flow={}", "tracers.acceleration={ y = -1 }", "monitor.y=mean(tracers_y)"];
+        let fallen = response_time * (2.0 + response_time * f64::exp_m1(-2.0 / response_time));
+        assert_below(run(ROTATION, &settings).last("y") / fallen + 1.0, 1e-9);
+    }
+}
+
+#[test]
+fn stirred_tracers_mix_and_stay_uniform() {
+    let results = run_bundled("stirred-tracers", &["grid.cells=[48,48]", "tracers.count=16000", "output.every=100"]);
+    assert_below(results.last("unmixed"), 0.7);
+    let (last, mut counts) = (results.open("particles_000001.h5"), [0.0; 16]);
+    for (x, y) in last.values("x").iter().zip(&last.values("y")) {
+        counts[4 * (4.0 * x) as usize + (4.0 * y) as usize] += 1.0;
+    }
+    assert_below(largest(counts.map(|count| count - 1000.0)), 4.0 * 1000_f64.sqrt());
+}
