@@ -9,29 +9,35 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::Vector;
 use crate::store::list_of;
 
-/// How many cells along `line` a position `x` is. It is kept within the line.
-fn cells_along(line: &Line, x: &Expr) -> Expr {
-    let (start, cells) = (line.range().start, line.cells() as f64);
-    let x = &if line.is_periodic() { start + modulo(x - start, line.length()) } else { x.clone() };
+/// The index that a position `x` has among the points of `line` with some `stagger`, with its fraction. It is kept within the line.
+fn index_along(line: &Line, stagger: Stagger, x: &Expr) -> Expr {
+    let (range, cells) = (line.range(), line.cells() as u32);
+    let x = &match line.is_periodic() {
+        true => range.start + modulo(x - range.start, line.length()),
+        false => clamp(x, range.start, range.end),
+    };
+    let is_centred = stagger == Stagger::Centre;
     if line.uniform_width().is_some() {
-        return clamp((x - start) * (cells / line.length()), 0.0, cells);
+        return (x - range.start) * (f64::from(cells) / line.length()) - if is_centred { 0.5 } else { 0.0 };
     }
-    let faces = line.faces();
-    let (name, list) = (format!("(faces {:016x})", xxh3_64(bytemuck::cast_slice(&faces))), list_of(faces.len()));
-    let table = Field::given(name, &list.expect("a stretched line is short"), move |_| Ok(faces.clone()));
-    let halves = (0..=line.cells().ilog2()).rev().map(|power| 1_u32 << power);
-    let cell = halves.fold(Expr::from(0_u32), |cell, half| {
-        let further = &cell + half;
-        select(further.lt(line.cells() as u32) & table.gather([&further]).le(x), further, cell)
+    // Centres need a ghost at each end to cover the line.
+    let (first, gaps) = (-i64::from(is_centred), cells + u32::from(is_centred));
+    let points = Vec::from_iter((first..=cells.into()).map(|index| line.position(stagger.place(index))));
+    let (name, list) = (format!("(points {:016x})", xxh3_64(bytemuck::cast_slice(&points))), list_of(points.len()));
+    let table = Field::given(name, &list.expect("a stretched line is short"), move |_| Ok(points.clone()));
+    let gap = (0..=gaps.ilog2()).rev().fold(Expr::from(0_u32), |gap, power| {
+        let further = &gap + (1_u32 << power);
+        select(further.lt(gaps) & table.gather([&further]).le(x), further, gap)
     });
-    let [low, high] = [&cell, &(&cell + 1_u32)].map(|face| table.gather([face]));
-    cell.cast(Type::Real) + clamp((x - &low) / (high - low), 0.0, 1.0)
+    let [low, high] = [&gap, &(&gap + 1_u32)].map(|point| table.gather([point]));
+    gap.cast(Type::Real) + first as f64 + (x - &low) / (high - low)
 }
 
 /// The indices of the cell of `grid` around a `position`, or of the nearest.
 pub fn cell_of(grid: &Grid, position: &Vector) -> Vec<Expr> {
-    let index =
-        |axis: Axis| clamp(cells_along(grid.line(axis), &position[axis]), 0.0, grid.line(axis).cells() as f64 - 1.0);
+    let index = |axis: Axis| {
+        clamp(index_along(grid.line(axis), Stagger::Face, &position[axis]), 0.0, grid.line(axis).cells() as f64 - 1.0)
+    };
     grid.axes().map(|axis| index(axis).cast(Type::U32)).collect()
 }
 
@@ -39,10 +45,7 @@ pub fn cell_of(grid: &Grid, position: &Vector) -> Vec<Expr> {
 fn corners(field: &Field, position: &Vector) -> impl Iterator<Item = (Vec<Expr>, Expr)> {
     let ends = |axis: Axis| {
         let (line, stagger) = (field.grid().expect("it spans an axis").line(axis), field.location().along(axis));
-        let (place, points) = (
-            cells_along(line, &position[axis]) - if stagger == Stagger::Centre { 0.5 } else { 0.0 },
-            line.points(stagger) as f64,
-        );
+        let (place, points) = (index_along(line, stagger, &position[axis]), line.points(stagger) as f64);
         let (below, part) = (floor(&place), &place - floor(&place));
         let index =
             |point: Expr| if line.is_periodic() { modulo(point, points) } else { clamp(point, 0.0, points - 1.0) };

@@ -1,16 +1,19 @@
 //! Particles that a flow carries, and that do not act on it.
 //!
-//! The velocity is kept at the corners of the cells, where it is right on the walls, for the start and the end of each step.
-//! Between those it is linear in space and in time.
+//! Each part of the velocity is kept on the faces that it passes through, for the start and the end of each step. Between
+//! those it is linear in space and in time. At the corners of cells, a sliding wall would drive particles into the next one.
 
-use rollwave_expr::{Expr, Field, expm1, select, time_step};
-use rollwave_grid::{Location, Stagger};
+use rollwave_expr::{Expr, Field, expm1, rarely, select, time_step};
+use rollwave_grid::Location;
 use rollwave_solvers::{Equations, Integrator, alarm};
 use rollwave_stencil::operators::relocate;
 use rollwave_stencil::{Assignment, Program};
 
 use crate::system::{POSITION, VELOCITY};
 use crate::{Particles, System, Vector, interpolate};
+
+/// A flow through a side is rounding, if it explains less than this part of a particle's way beyond it.
+const LEAK: f64 = 1e-3;
 
 /// Tracers or inertial particles. They bounce off a side, unless the flow leaves there; then they stay where they left.
 #[derive(Clone, Debug)]
@@ -36,7 +39,7 @@ pub struct Inertia {
     pub velocity: [Option<Expr>; 3],
 }
 
-/// The flow at the corners, before a step and after it.
+/// The flow on the faces, before a step and after it.
 struct Flow([Vec<Field>; 2]);
 
 impl Flow {
@@ -56,15 +59,15 @@ impl Tracers {
     /// Their system within the `equations` of the flow, whose fields must be set before its start. It has no step size of its
     /// own. Its values are `x`, `y`, `z`, `u`, `v`, `w` and `inside`, which is 0 once a particle has left.
     pub fn system(&self, particles: &Particles, equations: Equations) -> System {
-        let (space, corners) = (particles.space(), Location([Stagger::Face; 3]));
-        let at_corners = |when: &str| {
-            Vec::from_iter(space.axes().map(|axis| {
-                Field::new(format!("({} at corners {when})", VELOCITY[axis]), space, corners, space.span())
-            }))
+        let space = particles.space();
+        let on_faces = |when: &str| {
+            let part =
+                |axis| Field::new(format!("({} {when})", VELOCITY[axis]), space, Location::face(axis), space.span());
+            Vec::from_iter(space.axes().map(part))
         };
         let (flow, coordinates, inside) =
-            (Flow(["before", "after"].map(at_corners)), particles.coordinates(), particles.attribute("inside"));
-        let (Flow([old, new]), present) = (&flow, self.flow.map(|_, part| relocate(part, corners)));
+            (Flow(["before", "after"].map(on_faces)), particles.coordinates(), particles.attribute("inside"));
+        let (Flow([old, new]), present) = (&flow, self.flow.map(|axis, part| relocate(part, Location::face(axis))));
         let own = Vec::from_iter(space.axes().map(|axis| particles.attribute(VELOCITY[axis])));
 
         let (mut start, mut step, position) = (Program::default(), Program::default(), particles.position());
@@ -142,9 +145,11 @@ fn confined(
     position: &Vector,
     velocity: Option<(&Vector, &[Field])>,
 ) -> Vec<Assignment> {
-    let (space, inside, passing) = (particles.space(), particles.attribute("inside"), flow.at(position, 1.0));
+    let (space, inside) = (particles.space(), particles.attribute("inside"));
     let leaves = space.sides().map(|side| {
-        particles.clearance(position, side).lt(0.0) & (&passing[side.axis()] * side.outward() as f64).gt(0.0)
+        let (beyond, outwards) = (-particles.clearance(position, side), side.outward() as f64 * time_step());
+        let passing = interpolate(&flow.0[1][side.axis() as usize], position) * outwards;
+        select(rarely(beyond.gt(0.0)), passing.gt(LEAK * beyond), false)
     });
     let stays = leaves.fold(inside.gt(0.0), |stays, leaves| stays & !leaves);
     let mut assignments = vec![Assignment::new(&inside, &stays)];

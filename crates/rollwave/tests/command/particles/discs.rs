@@ -22,7 +22,7 @@ fn a_pair_and_a_wall_have_the_restitution_that_is_given() {
 #[test]
 fn mixed_spheres_keep_their_momentum_and_lose_energy() {
     let settings = [
-        "grid={ cells = [1, 1, 1], x = [0, 7], y = [0, 7], z = [0, 7], periodic = [x, y, z] }",
+        "grid={ cells = [1, 1, 1], x = [0, 7], y = [0, 7], z = [0, 7], periodic = ['x', 'y', 'z'] }",
         "discs={ count = 216, stiffness = 1e4, restitution = 0.8 }",
         "initial={ radius = '0.3 + 0.25 * random()', mass = '1 + 3 * random()', u = 'random()', w = '2 * random()' }",
         "time.end=3",

@@ -16,7 +16,7 @@ fn argon_collides_as_often_as_kinetic_theory_says() {
 #[test]
 fn beams_that_meet_head_on_keep_their_momentum_and_energy() {
     let settings = [
-        "grid={ cells = [4], x = [0, 1e-7], periodic = [x] }",
+        "grid={ cells = [4], x = [0, 1e-7], periodic = ['x'] }",
         "boundary={}",
         "dsmc.particles_per_cell=300",
         "initial={ T = 1e-3, u = 'if(id < 400, 500, -300)' }",
@@ -31,7 +31,7 @@ fn beams_that_meet_head_on_keep_their_momentum_and_energy() {
 
 #[test]
 fn couette_flow_shows_the_viscosity_of_argon() {
-    let results = run_bundled("dsmc-couette", &["grid.cells=[60]", "time.end=6e-5", "dsmc.sample_from=1e-5"]);
+    let results = run_bundled("dsmc-couette", &["time.end=3e-4"]);
     assert_below(results.last("viscosity") / results.last("expected") - 1.0, 0.03);
 }
 

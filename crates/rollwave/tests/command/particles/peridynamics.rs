@@ -41,7 +41,7 @@ fn so_it_does_on_a_cloud_from_a_file() {
 fn a_thin_bar_carries_waves_at_the_speed_of_its_material() {
     let settings = ["grid.cells=[120,9,9]", "constants.youngs_modulus=200e9", "constants.density=8000"];
     let results = run_bundled("peridynamic-bar", &settings);
-    assert_below(results.last("wave_speed") / 5000.0 - 1.0, 0.02);
+    assert_below(results.last("wave_speed") / 5000.0 - 1.0, 0.005);
     assert_below(drift(&results.column("energy")) / results.last("energy"), 0.01);
 }
 

@@ -40,6 +40,7 @@ fn stirred_tracers_mix_and_stay_uniform() {
     let results = run_bundled("stirred-tracers", &["grid.cells=[48,48]", "tracers.count=16000", "output.every=100"]);
     assert_below(results.last("unmixed"), 0.7);
     let (last, mut counts) = (results.open("particles_000001.h5"), [0.0; 16]);
+    assert_eq!(last.values("inside").sum(), 16000.0);
     for (x, y) in last.values("x").iter().zip(&last.values("y")) {
         counts[4 * (4.0 * x) as usize + (4.0 * y) as usize] += 1.0;
     }

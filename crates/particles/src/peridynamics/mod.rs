@@ -4,8 +4,10 @@
 //!   ρ a = Σ c s V e,      s = (length - rest length) / rest length,      e the bond's direction
 //! ```
 //!
-//! Each point's c is set from the bonds that it really has, so that a uniform stretch stores the right energy on any cloud
+//! Each bond's c is set from the bonds that its ends really have, so that a uniform strain stores the right energy on any cloud
 //! and at a surface too. Poisson's ratio is 1/4; in two dimensions it is 1/3, in plane stress.
+
+mod weights;
 
 use rollwave_expr::{Expr, Field, Type, abs, max, min, select, sqrt, time, time_step, tiny};
 use rollwave_grid::GridError;
@@ -64,8 +66,8 @@ struct Bonds {
     neighbours: Neighbours,
     /// The rest length, which is negative once the bond has broken.
     length: Field,
-    /// Half of the point's c.
-    stiffness: Field,
+    /// The force on a unit of volume for a unit of stretch.
+    spring: Field,
     volume: Expr,
     critical_stretch: Expr,
 }
@@ -125,13 +127,14 @@ impl Peridynamics {
         start.append(&unsound.raise_if(!least.gt(0.0), least)).set_together(particles.position().set(&rest));
 
         let neighbours = Neighbours::new(particles, self.neighbours)?;
-        let (length, stiffness) = (neighbours.field("length"), particles.attribute("stiffness"));
-        let bonds = Bonds { neighbours, length, stiffness, volume, critical_stretch };
+        let [length, spring] = ["length", "spring"].map(|name| neighbours.field(name));
+        let bonds = Bonds { neighbours, length, spring, volume, critical_stretch };
         let is_bonded = |pair: &Pair| pair.offset.square().le(self.horizon.powi(2)) & !self.is_cut(particles, pair);
         start.append(&bonds.neighbours.search(&self.horizon.into(), is_bonded)?);
         start.append(&lonely.raise_if(maximum(&bonds.neighbours.count).equals(0.0), self.horizon));
-        let (shortest, limit) = (bonds.measure(particles, &modulus, &mut start), Field::scalar("(stable step)"));
+        let (shortest, limit) = (bonds.measure(particles, &mut start), Field::scalar("(stable step)"));
         start.append(&coincident.raise_if(shortest.lt(1e-6 * self.horizon), shortest / self.horizon));
+        bonds.stiffen(particles, &modulus, &mut start);
         let fastest = bonds.squared_frequency(particles, &density, &mut start);
         let displaced = particles.wrapped(&(particles.position() + &self.displacement));
         start.set(&limit, sqrt(2.0 / fastest)).set_together(displaced.set(&particles.coordinates()));
@@ -198,23 +201,27 @@ impl Peridynamics {
 }
 
 impl Bonds {
-    /// Has `start` store the rest lengths and the stiffnesses, and returns the shortest length.
-    fn measure(&self, particles: &Particles, modulus: &Expr, start: &mut Program) -> Expr {
+    /// Has `start` store the rest lengths, and returns the shortest.
+    fn measure(&self, particles: &Particles, start: &mut Program) -> Expr {
         let ((mut each, pair), nearest) = (self.neighbours.each(), particles.attribute("nearest"));
-        let (length, dimensions) = (sqrt(pair.offset.square()), particles.space().dimensions() as f64);
-        let (weight, shortest) = (each.variable(0.0), each.variable(f64::INFINITY));
-        each.next(&weight, &weight + &length * pair.theirs(&self.volume)).next(&shortest, min(&shortest, &length));
-        each.put(true, &self.length, &pair.slot, length).finally(&nearest, shortest);
-        start.repeat(each.finally(
-            &self.stiffness,
-            select(weight.gt(0.0), 0.5 * dimensions * (dimensions + 1.0) * modulus / weight, 0.0),
-        ));
+        let (length, shortest) = (sqrt(pair.offset.square()), each.variable(f64::INFINITY));
+        each.next(&shortest, min(&shortest, &length)).put(true, &self.length, &pair.slot, length);
+        start.repeat(each.finally(&nearest, shortest));
         minimum(nearest)
     }
 
-    /// The force on a unit of volume for a unit of stretch.
-    fn spring(&self, pair: &Pair) -> Expr {
-        (&self.stiffness + pair.theirs(&self.stiffness)) * pair.theirs(&self.volume)
+    /// Has `start` store the springs: their weights, scaled so that each end brings its half of the bulk modulus.
+    fn stiffen(&self, particles: &Particles, modulus: &Expr, start: &mut Program) {
+        start.append(&weights::balance(particles, &self.neighbours, [&self.spring, &self.length], &self.volume));
+        let (half, dimensions) = (particles.attribute("stiffness"), particles.space().dimensions() as f64);
+        let (mut each, pair) = self.neighbours.each();
+        let (sum, weight) = (each.variable(0.0), self.spring.gather(&pair.slot));
+        each.next(&sum, &sum + weight * self.length.gather(&pair.slot) * pair.theirs(&self.volume));
+        start.repeat(each.finally(&half, 0.5 * dimensions * (dimensions + 1.0) * modulus / sum));
+
+        let (mut each, pair) = self.neighbours.each();
+        let spring = self.spring.gather(&pair.slot) * pair.theirs(&self.volume) * (&half + pair.theirs(&half));
+        start.repeat(each.put(true, &self.spring, &pair.slot, spring));
     }
 
     /// Has `start` work out a bound on half the square of the highest frequency, and returns it.
@@ -222,7 +229,8 @@ impl Bonds {
         let ((mut each, pair), own) = (self.neighbours.each(), particles.attribute("frequency"));
         let sum = each.variable(0.0);
         start.repeat(
-            each.next(&sum, &sum + self.spring(&pair) / self.length.gather(&pair.slot)).finally(&own, sum / density),
+            each.next(&sum, &sum + self.spring.gather(&pair.slot) / self.length.gather(&pair.slot))
+                .finally(&own, sum / density),
         );
         max(maximum(own), tiny())
     }
@@ -242,7 +250,7 @@ impl Bonds {
             each.put(rest.gt(0.0) & !&holds, &self.length, &pair.slot, -&rest);
             is_intact = holds & rest.gt(0.0);
         }
-        let tension = select(&is_intact, self.spring(&pair) * (&length - &rest) / (&rest * &length), 0.0);
+        let tension = select(&is_intact, self.spring.gather(&pair.slot) * (&length - &rest) / (&rest * &length), 0.0);
         let force = motion.sum(&mut each, &(&pair.offset * &tension));
         for (result, term) in Bonds::results(particles)
             .iter()
