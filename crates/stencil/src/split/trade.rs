@@ -25,7 +25,7 @@ pub struct Trade {
 #[derive(Clone, Debug)]
 pub(crate) enum Goods {
     /// Boxes of points, in a message for each peer. They are packed in the two `rooms`.
-    Pieces { pieces: Pieces, rooms: [Field; 2] },
+    Pieces { pieces: Box<Pieces>, rooms: [Field; 2] },
     /// Scalars that each rank has a part of.
     Partials(Vec<Partial>),
 }
@@ -86,7 +86,7 @@ impl Pieces {
         let [outgoing, incoming] = [("(outgoing)", sizes[0]), ("(incoming)", sizes[1])].map(|(name, bytes)| {
             storage.scratch(name, [(bytes / 8).next_power_of_two(), 1, 1], Axis::X.into(), Type::U64)
         });
-        Ok(Some(Goods::Pieces { pieces: self, rooms: [outgoing?, incoming?] }))
+        Ok(Some(Goods::Pieces { pieces: self.into(), rooms: [outgoing?, incoming?] }))
     }
 }
 
@@ -109,7 +109,8 @@ impl Trade {
     pub(crate) fn describe(&self, storage: &Storage) -> impl fmt::Display {
         fmt::from_fn(move |f| match &self.goods {
             Goods::Partials(partials) => write!(f, "combine {} scalars among the ranks", partials.len()),
-            Goods::Pieces { pieces: Pieces { sent, received, kept, are_halos }, .. } => {
+            Goods::Pieces { pieces, .. } => {
+                let Pieces { sent, received, kept, are_halos } = &**pieces;
                 let all = sent.values().chain(received.values()).flatten().chain(kept.iter().map(|[from, _]| from));
                 let (names, size) = (all.map(|piece| &piece.field).unique().join(", "), bytes(sent.values(), storage));
                 let what = if *are_halos { "the halos" } else { "points" };

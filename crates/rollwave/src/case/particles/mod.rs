@@ -94,8 +94,8 @@ pub fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Model> {
     let derived =
         tables.derived.iter().filter_map(|entry| Some((entry.key.clone(), scope.get(&entry.key)?.expr.clone())));
     let is_own =
-        |(name, value): &(String, Expr)| is_on(value, list) || (value.as_constant().is_some() && name != "material");
-    let own = values.iter().cloned().filter(is_own).chain(derived.filter(|(_, value)| is_on(value, list))).collect();
+        |(name, value): &&(String, Expr)| is_on(value, list) || (value.as_constant().is_some() && name != "material");
+    let own = values.iter().filter(is_own).cloned().chain(derived.filter(|(_, value)| is_on(value, list))).collect();
     let fields = values.iter().filter(|(_, value)| is_on(value, tables.grid));
     let time_step = system.time_step.clone();
     Ok(Model {

@@ -45,8 +45,7 @@ pub fn beside<R>(
     let feed = Feed { fields: fed, freed: free };
     thread::scope(|scope| {
         let thread = scope.spawn(move || posted.into_iter().try_for_each(|job| job(results, &feed)));
-        let solved =
-            solve(&mut Writer { jobs: Some(jobs).filter(|_| ranks.is_first()), fields, freed, pending: 0, budget });
+        let solved = solve(&mut Writer { jobs: ranks.is_first().then_some(jobs), fields, freed, pending: 0, budget });
         let written = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         written.err().flatten().map_or(solved, |error| Err(error.into()))
     })
@@ -87,7 +86,7 @@ impl Feed {
     pub fn next(&self, write: impl FnOnce(Slabs) -> std::result::Result<(), OutputError>) -> Done {
         let (first, mut is_starved) = (self.fields.recv().map_err(|_| None)?, false);
         let written = write(Slabs { first, feed: self, is_starved: &mut is_starved });
-        written.map_err(|error| Some(error).filter(|_| !is_starved))
+        written.map_err(|error| (!is_starved).then_some(error))
     }
 }
 
