@@ -85,17 +85,18 @@ impl Discs {
         let [smallest, largest, contact_time, top_speed, travel] =
             ["(least radius)", "(most radius)", "(contact time)", "(top speed)", "(travel)"].map(Field::scalar);
         let known = Extremes { smallest, largest, contact_time, top_speed, travel };
-        let faults @ [unsound, overlapping, too_long, too_fast] = &[
+        let faults @ [unsound, overlapping, too_long, too_fast, too_soft] = &[
             "each radius and mass must be above zero, and one is {}",
             "two discs, or a disc and a wall, overlap by {} of a radius at the start: move them apart, or use fewer or smaller ones",
             "the step is too long for the contacts: keep `dt` below {}, or lower `stiffness`",
             "a disc moves {} of the smallest radius in a step, and could pass through another: shorten `dt`, or raise `stiffness`",
+            "a disc is pressed into another, or into a wall, by {} of its radius: raise `stiffness`",
         ].map(Fault::new);
 
         let skin = SKIN * &known.smallest;
         let is_near =
             |pair: &Pair| pair.offset.square().lt((&discs.radius + pair.theirs(&discs.radius) + &skin).square());
-        let search = neighbours.search(&(2.0 * &known.largest + &skin), is_near)?.set(&known.travel, 0.0).clone();
+        let mut search = neighbours.search(&(2.0 * &known.largest + &skin), is_near)?.set(&known.travel, 0.0).clone();
         let least = min(minimum(&discs.radius), minimum(&discs.mass));
         start.append(&unsound.raise_if(!least.gt(0.0), least)).set_together([
             Assignment::new(&known.smallest, minimum(&discs.radius)),
@@ -104,7 +105,8 @@ impl Discs {
             Assignment::new(&known.top_speed, 0.0),
         ]);
         let (overlap, deepest) = discs.overlaps(particles, &neighbours);
-        start.append(&search).append(&overlap).append(&overlapping.raise_if(deepest.gt(TOUCHING), deepest));
+        start.append(&search).append(&overlap).append(&overlapping.raise_if(deepest.gt(TOUCHING), &deepest));
+        search.append(&overlap).append(&too_soft.raise_if(deepest.gt(1.0), deepest));
         let sums @ [kinetic, virial] = &["kinetic sum", "virial sum"].map(|name| particles.attribute(name));
         start.set_together(sums.iter().filter(|_| self.sample_from.is_some()).map(|sum| Assignment::new(sum, 0.0)));
         start.append(&discs.forces(particles, (&motion, &neighbours), &known, None));

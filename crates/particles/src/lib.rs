@@ -3,6 +3,7 @@
 //! | The core | |
 //! |---|---|
 //! | [`Particles`] | The store: an array for each attribute, in the order of the ids. Random numbers by seed, id and step |
+//! | [`Structs`] | To and from an array of structs |
 //! | [`Queue`] | The ids for which something holds, with their count on the device |
 //! | [`Cells`], [`Neighbours`] | The particles in each cell, in order; and those near each one, slot by slot |
 //! | [`interpolate`], [`Tally`] | From fields to particles, and back in fixed point |
@@ -18,6 +19,7 @@ mod neighbours;
 mod peridynamics;
 mod queue;
 mod store;
+mod structs;
 mod system;
 mod tracers;
 mod transport;
@@ -31,6 +33,7 @@ pub use neighbours::{Neighbours, Pair};
 pub use peridynamics::{Notch, Peridynamics};
 pub use queue::Queue;
 pub use store::Particles;
+pub use structs::Structs;
 pub use system::System;
 pub use tracers::{Inertia, Tracers};
 pub use transport::{Medium, Transport};

@@ -5,8 +5,8 @@
 
 use rollwave_expr::{Expr, Field, expm1, rarely, select, time_step};
 use rollwave_grid::Location;
-use rollwave_solvers::{Equations, Integrator, alarm};
-use rollwave_stencil::operators::relocate;
+use rollwave_solvers::{Equations, Fault, Integrator, alarm};
+use rollwave_stencil::operators::{maximum, minimum, relocate};
 use rollwave_stencil::{Assignment, Program};
 
 use crate::system::{POSITION, VELOCITY};
@@ -72,7 +72,10 @@ impl Tracers {
 
         let (mut start, mut step, position) = (Program::default(), Program::default(), particles.position());
         start.observe(present.set(new)).set_watched(particles.wrapped(&self.position).set(&coordinates), &alarm());
-        start.set(&inside, particles.is_within(&position));
+        let faults @ [outside, unsound] =
+            &["a tracer starts outside the box", "each response time must be above zero, and one is {}"]
+                .map(Fault::new);
+        start.set(&inside, 1.0).append(&outside.raise_if(maximum(!particles.is_within(&position)), 0.0));
         step.observe(present.set(new).chain(Vector::of(new).set(old)));
         old.iter().for_each(|field| _ = step.scratch(field));
         let velocity = match &self.inertia {
@@ -92,6 +95,7 @@ impl Tracers {
             }
             Some(inertia) => {
                 let response_time = particles.keep("response time", &inertia.response_time, &mut start);
+                start.append(&unsound.raise_if(!minimum(&response_time).gt(0.0), minimum(&response_time)));
                 let first =
                     flow.at(&position, 1.0).map(|axis, flow| inertia.velocity[axis].as_ref().unwrap_or(flow).clone());
                 start.set_watched(first.set(&own), &alarm());
@@ -108,7 +112,7 @@ impl Tracers {
         };
         let system = System {
             particles: particles.clone(),
-            equations: equations.after_each_step(&step),
+            equations: faults.iter().fold(equations.after_each_step(&step), Equations::failing_on),
             start,
             time_step: f64::INFINITY.into(),
             values: Vec::new(),

@@ -8,7 +8,7 @@ mod sample;
 
 use std::f64::consts::{PI, SQRT_2};
 
-use rollwave_expr::{Expr, Field, min, modulo, pow, sqrt, step};
+use rollwave_expr::{Expr, Field, min, modulo, pow, sqrt, step, time_step};
 use rollwave_grid::{GridError, Side};
 use rollwave_solvers::{Fault, alarm};
 use rollwave_stencil::operators::{maximum, mean, minimum};
@@ -117,11 +117,12 @@ impl Dsmc {
         let (velocity, coordinates) = (VELOCITY.map(|name| particles.attribute(name)), particles.coordinates());
         let (collisions, samples) =
             (Collisions::new(self, particles, &cells, &velocity), Samples::new(self, particles, &cells, &velocity));
-        let faults @ [stretched, unsound, outside, too_wide] = &[
+        let faults @ [stretched, unsound, outside, too_wide, too_long] = &[
             "DSMC needs a grid of equal cells: remove `stretch` and `map`",
             "each temperature must be above zero, and one is {}",
             "a particle starts outside the box",
             "a cell is wider than the mean free path, which is {}: use more cells, or a smaller box",
+            "the step is too long for the collisions: keep `dt` below {}",
         ]
         .map(Fault::new);
 
@@ -143,10 +144,12 @@ impl Dsmc {
             [widths.clone().fold(f64::INFINITY, f64::min), widths.fold(0.0, f64::max)],
         );
         start.append(&too_wide.raise_if(path.lt(widest), &path));
-        start.set(&dt, PART * min(path, narrowest) / sqrt(mean(Vector::of(&velocity).square())));
+        start.set(&dt, PART * min(&path, narrowest) / sqrt(mean(Vector::of(&velocity).square())));
         start.append(&collisions.start()).append(&cells.sort()).append(&samples.take(true));
 
-        let mut each_step = self.fly(particles, &velocity);
+        let longest = 2.0 * PART * path / sqrt(3.0 * self.molecule.gas_constant() * &temperature);
+        let mut each_step = too_long.raise_if(time_step().gt(&longest), longest);
+        each_step.append(&self.fly(particles, &velocity));
         // Collisions relax the stress, so a sample on one side of them alone is of first order in the step (Rader et al. 2006).
         let is_due = modulo(step() + 1.0, self.sample_every as f64).equals(0.0);
         each_step.append(&cells.sort()).when(&is_due, samples.take(false));

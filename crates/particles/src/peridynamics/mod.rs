@@ -10,7 +10,7 @@
 mod weights;
 
 use rollwave_expr::{Expr, Field, Type, abs, max, min, select, sqrt, time, time_step, tiny};
-use rollwave_grid::GridError;
+use rollwave_grid::{Axis, GridError};
 use rollwave_solvers::Fault;
 use rollwave_stencil::operators::{integral, maximum, minimum};
 use rollwave_stencil::{Loop, Program};
@@ -21,9 +21,11 @@ use crate::{Neighbours, Pair, Particles, System, Vector};
 
 /// The default step, as a part of the longest that is sure to be stable.
 const SAFETY: f64 = 0.8;
+/// A pair that is this part of the horizon beyond it is bonded, so that rounding does not choose among those on a lattice.
+const ROUNDING: f64 = 1e-7;
 
 /// A solid of points that are bonded to all within a horizon. Its formulas may read the position: at the start, that is the one
-/// at rest.
+/// at rest. It needs `f64`.
 #[derive(Clone, Debug)]
 pub struct Peridynamics {
     /// Where each point is at rest.
@@ -101,7 +103,11 @@ impl Peridynamics {
     /// `kinetic_energy`.
     pub fn system(&self, particles: &Particles) -> Result<System, GridError> {
         let (motion, rest) = (Motion::new(particles), particles.attributes("rest "));
-        let mut start = motion.start(&self.position, &self.velocity);
+        let held = |axis: Axis, free: &Expr| {
+            let grips = self.grips.iter().map(|(holds, velocity)| (holds, velocity[axis].as_ref().unwrap_or(free)));
+            grips.rfold(free.clone(), |later, (holds, velocity)| select(holds, velocity, later))
+        };
+        let mut start = motion.start(&self.position, &self.velocity.map(held));
         let [volume, density, modulus, critical_stretch] = [
             ("volume", &self.volume),
             ("density", &self.density),
@@ -115,13 +121,19 @@ impl Peridynamics {
             .enumerate()
             .rfold(0.0.into(), |later, (number, (holds, _))| select(holds, number as f64 + 1.0, later));
         let grip = particles.keep("grip", &grip, &mut start);
-        let faults @ [unsound, coincident, lonely, too_long] = &[
+        let faults @ [coarse, idle, unsound, coincident, lonely, too_long] = &[
+            "a solid moves too little in a step for `f32` to hold its positions: use `f64`",
+            "grip {} holds no point: widen its `where`",
             "each volume, density, modulus and critical stretch must be above zero, and one is {}",
             "two points are at one place, or {} of the horizon apart: remove one of them",
             "no point has a bond: the horizon, {}, must be longer than their spacing",
             "the step is too long for the bonds: keep `dt` below {}",
         ]
         .map(Fault::new);
+        start.append(&coarse.raise_if(tiny().cast(Type::F64).gt(1e-100), 0.0));
+        for number in 1..=self.grips.len() as u32 {
+            start.append(&idle.raise_if(maximum(grip.equals(f64::from(number))).equals(0.0), f64::from(number)));
+        }
         let least =
             [&volume, &density, &modulus, &critical_stretch].map(minimum).into_iter().fold(f64::INFINITY.into(), min);
         start.append(&unsound.raise_if(!least.gt(0.0), least)).set_together(particles.position().set(&rest));
@@ -129,8 +141,9 @@ impl Peridynamics {
         let neighbours = Neighbours::new(particles, self.neighbours)?;
         let [length, spring] = ["length", "spring"].map(|name| neighbours.field(name));
         let bonds = Bonds { neighbours, length, spring, volume, critical_stretch };
-        let is_bonded = |pair: &Pair| pair.offset.square().le(self.horizon.powi(2)) & !self.is_cut(particles, pair);
-        start.append(&bonds.neighbours.search(&self.horizon.into(), is_bonded)?);
+        let reach = self.horizon * (1.0 + ROUNDING);
+        let is_bonded = |pair: &Pair| pair.offset.square().le(reach * reach) & !self.is_cut(particles, pair);
+        start.append(&bonds.neighbours.search(&reach.into(), is_bonded)?);
         start.append(&lonely.raise_if(maximum(&bonds.neighbours.count).equals(0.0), self.horizon));
         let (shortest, limit) = (bonds.measure(particles, &mut start), Field::scalar("(stable step)"));
         start.append(&coincident.raise_if(shortest.lt(1e-6 * self.horizon), shortest / self.horizon));

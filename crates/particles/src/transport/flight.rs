@@ -75,8 +75,12 @@ impl Flights<'_> {
         let is_scattered = (kind * &self.majorant).lt(absorption + scattering);
 
         let ends = &is_live & (!&is_inside | &is_absorbed | (&events + 1_u32).ge(self.transport.most_events));
-        let escapes = !is_inside & exit.le(room) & exit.lt(f64::INFINITY);
-        let fate = select(&is_absorbed, Fate::Absorbed.row(), select(escapes, escape, Fate::CutOff.row()));
+        let escapes = exit.le(room) & exit.lt(f64::INFINITY);
+        let fate = select(
+            &is_absorbed,
+            Fate::Absorbed.row(),
+            select(is_inside, Fate::Unfinished.row(), select(escapes, escape, Fate::CutOff.row())),
+        );
         self.fates.add(&mut each, &ends, &[index(&lanes) & (COLUMNS as u32 - 1), fate], 1.0);
         self.deposits.add(&mut each, &(&is_live & is_absorbed), &cell, 1.0);
 

@@ -51,7 +51,7 @@ pub struct Transport {
     pub accepted: Expr,
     /// The length at which a path is cut off.
     pub longest_path: f64,
-    /// The events at which it is, with those that the tracking makes up.
+    /// The events that one may take, with those that the tracking makes up. More are an error.
     pub most_events: u32,
 }
 
@@ -61,16 +61,18 @@ enum Fate {
     Escaped(Side),
     Absorbed,
     CutOff,
+    Unfinished,
 }
 
 impl Fate {
-    const COUNT: usize = 8;
+    const COUNT: usize = 9;
 
     fn row(self) -> u32 {
         match self {
             Fate::Escaped(side) => side as u32,
             Fate::Absorbed => 6,
             Fate::CutOff => 7,
+            Fate::Unfinished => 8,
         }
     }
 }
@@ -107,8 +109,10 @@ impl Transport {
     pub fn system(&self, particles: &Particles) -> Result<System, GridError> {
         let (space, mut start) = (particles.space(), Program::default());
         let Medium { absorption, scattering, anisotropy } = &self.medium;
-        let faults @ [negative, beyond] = &[
-            "absorption and scattering must be finite and not negative, and one is {}",
+        let faults @ [unfinished, dark, negative, beyond] = &[
+            "a history takes more than {} events: raise `most_events`, give a `longest_path`, or make the most opaque cell less so",
+            "the source has launched no history: it must be in the box, have a direction, and meet its `where`",
+            "absorption and scattering must be finite and not negative in every cell",
             "the anisotropy must be between -1 and 1, and its size is {}",
         ]
         .map(Fault::new);
@@ -159,6 +163,9 @@ impl Transport {
         let share = |fate: Fate| {
             flights.fates.sum().pin(Axis::Y, 2 * i64::from(fate.row()) + 1).fold(Fold::Sum) / max(&launched, 1.0)
         };
+        let is_last = step().ge(self.steps(particles) as f64 - 1.0);
+        batch.append(&unfinished.raise_if(share(Fate::Unfinished).gt(0.0), f64::from(self.most_events)));
+        batch.append(&dark.raise_if(is_last & launched.equals(0.0), 0.0));
         let volume = space.axes().fold(Expr::from(1.0), |volume, axis| volume * space.spacing(axis));
         let system = System::new(particles, [start, batch], 1.0.into(), faults);
         let system = system.with(space.sides().map(|side| (format!("escaped_{side}"), share(Fate::Escaped(side)))));

@@ -5,6 +5,7 @@ mod boundaries;
 mod fields;
 mod misuse;
 mod monitors;
+mod particles;
 mod recovery;
 mod stepping;
 

@@ -9,7 +9,7 @@ use crate::case::particles::Cloud;
 use crate::case::read::Read;
 use crate::expr::{Expr, OnGrid, select};
 use crate::grid::Axis;
-use crate::io::{Picture, Series};
+use crate::io::{Picture, Series, check_field_name};
 
 /// A dot's radius where a particle has none, as a part of their mean spacing.
 const DOT: f64 = 0.3;
@@ -17,6 +17,7 @@ const DOT: f64 = 0.3;
 impl Cloud {
     /// The value that output knows by this `name`. That of tracers starts with `tracers_`.
     pub(super) fn value(&self, name: &str) -> Option<&Expr> {
+        check_field_name(name).ok()?;
         self.own(if self.is_carried { name.strip_prefix("tracers_")? } else { name })
     }
 
@@ -42,6 +43,7 @@ impl Cloud {
     pub(super) fn snapshots(&self, chosen: Option<&Entry>, whole: &Series, every: Period) -> Read<Stream> {
         let named = |item: &Entry| {
             let (name, known) = (item.text()?, self.values.iter().map(|(name, _)| &name[..]));
+            let name = name.strip_prefix("tracers_").filter(|_| self.is_carried).unwrap_or(name);
             let unknown = || item.span.error(format!("the particles have no `{name}`")).with_help(suggest(name, known));
             Ok((name.to_owned(), self.own(name).ok_or_else(unknown)?.clone()))
         };

@@ -35,6 +35,9 @@ pub fn read(table: &Entry, tables: &Tables, scope: &Scope) -> Read<Made> {
             .with_help("give [initial] one, as in `radius = 0.5`")
     };
     let radius = points.value(initial, "radius")?.ok_or_else(unsized_discs)?;
+    if points.scope.get("radius").is_none() {
+        points.scope.define("radius", radius.clone().into());
+    }
     let usual = Discs::new(&particles, radius, table.needs(stiffness, "stiffness = 1e4")?.positive(scope)?);
     let is_a_share = |entry: &Entry| {
         entry.positive(scope).and_then(|it| if it <= 1.0 { Ok(it) } else { Err(entry.must_be("at most 1")) })

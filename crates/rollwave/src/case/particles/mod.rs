@@ -72,6 +72,7 @@ pub fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Model> {
     let reader = [transport::read, discs::read, peridynamics::read, dsmc::read];
     let reader = reader[MODELS.iter().position(|own| *own == name).expect("it is one of them")];
     let Made { system, points, shown, steps } = reader(table, tables, scope)?;
+    Points::check_attributes(table, &system.values)?;
     let is_on = |value: &Expr, grid: &Grid| value.grid() == Some(grid);
     let has_fields = system.values.iter().any(|(_, value)| is_on(value, tables.grid));
     if !has_fields {
@@ -80,13 +81,12 @@ pub fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Model> {
     let values = Vec::from_iter(system.values.iter().chain(&points.attributes).cloned());
     for (name, value) in values.iter().filter(|(name, _)| !Scope::RESERVED.contains(&&name[..])) {
         // A constant may have the name of the value that it gives.
-        if let Some(clash) = tables.derived.iter().find(|entry| entry.key == *name) {
-            return Err(clash
-                .key_span
-                .error(format!("`{name}` is a value of [{}] already; choose another name", table.key)));
-        } else if tables.constants.iter().all(|entry| entry.key != *name) {
-            scope.define(name, value.clone().into());
+        let is_given = scope.get(name).is_some_and(|own| own.expr == *value);
+        let mut own = tables.derived.iter().chain(tables.constants.iter().filter(|_| !is_given));
+        if let Some(clash) = own.find(|entry| entry.key == *name) {
+            return Err(points::taken(clash, table));
         }
+        scope.define(name, value.clone().into());
     }
     define_derived(tables, scope, true)?;
 

@@ -56,8 +56,11 @@ pub fn read(table: &Entry, tables: &Tables, scope: &Scope) -> Read<Made> {
         None => table.needs(volume, "volume = 1e-9")?.meaning(scope)?.expr,
     };
 
-    let properties =
-        [("youngs_modulus = 70e9", None), ("density = 2500", None), ("critical_stretch", Some(f64::INFINITY))];
+    let properties = [
+        ("youngs_modulus = 70e9", points.value(None, "youngs_modulus")?),
+        ("density = 2500", points.value(None, "density")?),
+        ("critical_stretch", points.value(None, "critical_stretch")?.or(Some(f64::INFINITY.into()))),
+    ];
     let (material, [youngs_modulus, density, critical_stretch]) = materials::read(table, properties, &points.scope)?;
     let material = particles.keep("material", &material, &mut points.placing);
     let room = if file.is_none() { room_on_a_lattice(tables.grid, horizon) } else { None };
@@ -76,8 +79,8 @@ pub fn read(table: &Entry, tables: &Tables, scope: &Scope) -> Read<Made> {
             as usize,
         ..usual
     };
-    let mut system = solid.system(&particles).map_err(|error| table.key_span.error(error))?;
-    system.values.push(("material".into(), material));
+    let system =
+        materials::add(solid.system(&particles).map_err(|error| table.key_span.error(error))?, table, material);
     let can_break = solid.critical_stretch.as_constant() != Some(f64::INFINITY);
     Ok(Made { system, points, shown: if can_break { &["damage"] } else { &DISPLACEMENT[..1] }, steps: None })
 }

@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::define_derived;
 use crate::case::document::Entry;
+use crate::case::error::CaseError;
 use crate::case::flow::components;
 use crate::case::model::{MAX_FIELDS, Tables};
 use crate::case::names::{self, check_names};
@@ -41,7 +42,14 @@ impl Points {
         })?;
         let mut scope = names::constants(entries_of(tables.root.get("constants"))?)?;
         scope.set_grid(particles.list(), numerics);
-        ["dx", "dx_min"].iter().for_each(|name| scope.withhold(name, "a particle has no cell"));
+        for axis in tables.grid.axes() {
+            let line = tables.grid.line(axis);
+            scope.define(&format!("d{axis}_min"), line.min_width().into());
+            match line.uniform_width() {
+                Some(width) => scope.define(&format!("d{axis}"), width.into()),
+                None => scope.withhold(&format!("d{axis}"), "it differs from cell to cell, and a particle has none"),
+            }
+        }
         scope.define("id", particles.list().index(Axis::X).into());
         tables.grid.axes().for_each(|axis| scope.define(axis.name(), particles.position()[axis].clone().into()));
         define_derived(tables, &mut scope, false)?;
@@ -116,10 +124,21 @@ impl Points {
         {
             return Err(file.span.error(format!("the file has no dataset `{key}`")));
         }
-        // A coordinate's own formula may move it from its usual place.
-        let position = self.vector(table, &keys, usual.clone())?;
-        let usual = || coordinates.iter().map(Expr::from).zip(usual.0.clone());
-        self.placing.set_watched(position.map(|_, part| part.substitute(usual())).set(&coordinates), &alarm());
+        // In a coordinate's own formula, its name stands for the usual place. The others' names stand for their formulas.
+        let own = || coordinates.iter().map(Expr::from);
+        let mut position = self.vector(table, &keys, usual.clone())?;
+        for (x, axis) in own().zip(Axis::ALL) {
+            position.0[axis] = position[axis].substitute([(x, usual[axis].clone())]);
+        }
+        for _ in 1..keys.len() {
+            position = position.map(|_, part| part.substitute(own().zip(position.0.clone())));
+        }
+        if let Some(table) = table
+            && position.0.iter().flat_map(Expr::fields).any(|field| coordinates.contains(&field))
+        {
+            return Err(table.key_span.error("the coordinates read each other in a cycle"));
+        }
+        self.placing.set_watched(position.set(&coordinates), &alarm());
 
         check_names(entries_of(attributes)?)?;
         at_most(MAX_FIELDS, "attributes", entries_of(attributes)?)?;
@@ -137,6 +156,15 @@ impl Points {
         Ok(())
     }
 
+    /// Checks that no attribute in the model's `table` has the name of one of its `values`.
+    pub fn check_attributes(table: &Entry, values: &[(String, Expr)]) -> Read<()> {
+        let mut own = entries_of(table.get("attributes"))?.iter();
+        match own.find(|entry| values.iter().any(|(name, _)| *name == entry.key)) {
+            Some(clash) => Err(taken(clash, table)),
+            None => Ok(()),
+        }
+    }
+
     /// As many of some `names` as the grid has axes.
     pub fn keys(&self, names: [&'static str; 3]) -> Vec<&'static str> {
         names[..self.particles.space().dimensions()].to_vec()
@@ -147,6 +175,11 @@ impl Points {
         let part = |entry: Option<&Entry>| entry.map_or(Ok(0.0.into()), |entry| Ok(entry.meaning(&self.scope)?.expr));
         Ok(Vector::of(components(table, self.particles.space())?.into_iter().map(part).collect::<Read<Vec<_>>>()?))
     }
+}
+
+/// The error that an `entry` has the name of a value of the model in `table`.
+pub fn taken(entry: &Entry, table: &Entry) -> CaseError {
+    entry.key_span.error(format!("`{}` is a value of [{}] already; choose another name", entry.key, table.key))
 }
 
 /// Checks that a `table`, if there is one, has only the keys in some `lists`.

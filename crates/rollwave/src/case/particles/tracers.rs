@@ -17,6 +17,9 @@ pub fn carry(table: &Entry, tables: &Tables, mut model: Model, scope: &mut Scope
     let mut points = Points::read(table, tables, scope)?;
     let (particles, velocity) = (points.particles.clone(), points.keys(VELOCITY));
     let response_time = points.value(Some(table), "response_time")?;
+    if let (None, Some(entry)) = (&response_time, table.get("acceleration")) {
+        return Err(entry.key_span.error("a tracer has no inertia").with_help("give [tracers] a `response_time`"));
+    }
     let own = if response_time.is_some() { [&["acceleration"], &velocity[..]].concat() } else { vec!["integrator"] };
     check_keys(
         Some(table),
@@ -46,7 +49,9 @@ pub fn carry(table: &Entry, tables: &Tables, mut model: Model, scope: &mut Scope
 
     let system = tracers.system(&particles, model.equations);
     let speed = ("speed".to_owned(), sqrt(Vector::of(VELOCITY.iter().filter_map(|name| system.value(name))).square()));
-    let values = Vec::from_iter(points.attributes.into_iter().chain([speed]).chain(system.values));
+    let own = Vec::from_iter([speed].into_iter().chain(system.values));
+    Points::check_attributes(table, &own)?;
+    let values = [points.attributes, own].concat();
     values.iter().for_each(|(name, value)| scope.define(&format!("tracers_{name}"), value.clone().into()));
     model.start.push((points.placing.append(&system.start).clone(), table.key_span.clone()));
     model.state.extend(particles.coordinates());

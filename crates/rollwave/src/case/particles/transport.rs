@@ -25,8 +25,8 @@ pub fn read(table: &Entry, tables: &Tables, scope: &Scope) -> Read<Made> {
         "density",
         "materials",
     ])?;
-    let properties =
-        [("absorption", Some(0.0)), ("scattering", Some(0.0)), ("anisotropy", Some(0.0)), ("density", Some(1.0))];
+    let properties = [("absorption", 0.0), ("scattering", 0.0), ("anisotropy", 0.0), ("density", 1.0)]
+        .map(|(key, usual)| (key, Some(usual.into())));
     let (material, [absorption, scattering, anisotropy, density]) = materials::read(table, properties, scope)?;
     let medium = Medium { absorption: absorption * &density, scattering: scattering * density, anisotropy };
 
@@ -47,7 +47,7 @@ pub fn read(table: &Entry, tables: &Tables, scope: &Scope) -> Read<Made> {
         most_events: most_events.map_or(Ok(usual.most_events.into()), |it| it.count(scope, 1..=1 << 31))? as u32,
         ..usual
     };
-    let mut system = transport.system(&particles).map_err(|error| table.key_span.error(error))?;
-    system.values.push(("material".into(), material));
+    let system =
+        materials::add(transport.system(&particles).map_err(|error| table.key_span.error(error))?, table, material);
     Ok(Made { system, points, shown: &["deposited"], steps: Some(transport.steps(&particles)) })
 }

@@ -17,7 +17,7 @@ const SYSTEMS: [(&str, &[&str]); 6] = [
             "constants.packing=0.7",
             "discs.restitution=0.7",
             "discs.sample_from=0",
-            "initial.u=200 * cos(heading)",
+            "initial.u=100 * cos(heading)",
         ],
     ),
     ("notched-plate", &["grid.cells=[23,11]", "initial.v=3e4 * y"]),
@@ -36,7 +36,8 @@ pub fn systems(contenders: &[Contender]) {
     // Loops are the same under every tiling, and only tracers run on several ranks.
     for (name, settings) in &SYSTEMS[..if is_alone() { SYSTEMS.len() } else { 1 }] {
         let case = Case::load(name, settings).unwrap();
-        for scenario in [outcome::<f32>, outcome::<f64>] {
+        let precisions = [outcome::<f64>, outcome::<f32>];
+        for scenario in &precisions[..if *name == "notched-plate" { 1 } else { 2 }] {
             compare(&contenders[..1], name, |backend| scenario(&case, backend)).unwrap();
         }
     }

@@ -24,7 +24,7 @@ fn mixed_spheres_keep_their_momentum_and_lose_energy() {
     let settings = [
         "grid={ cells = [1, 1, 1], x = [0, 7], y = [0, 7], z = [0, 7], periodic = ['x', 'y', 'z'] }",
         "discs={ count = 216, stiffness = 1e4, restitution = 0.8 }",
-        "initial={ radius = '0.3 + 0.25 * random()', mass = '1 + 3 * random()', u = 'random()', w = '2 * random()' }",
+        "initial={ radius = '0.3 + 0.25 * random()', mass = '20 * radius^3 + random()', u = 'random()', w = '2 * random()' }",
         "time.end=3",
         "monitor={ along = 'mean(mass * u)', across = 'mean(mass * v)', spread = 'mean(w^2) - mean(w)^2' }",
     ];
@@ -48,5 +48,8 @@ fn what_would_go_wrong_is_reported_with_its_remedy() {
     assert_fails("discs", &["time.dt=0.01"], &["too long for the contacts", "keep `dt` below"]);
     assert_fails("discs", &["discs.neighbours=1"], &["raise `neighbours`"]);
     assert_fails("discs", &["initial.u=1e4"], &["could pass through"]);
+    assert_fails("discs", &["discs.stiffness=0.5"], &["pressed into", "raise `stiffness`"]);
+    assert_fails("discs", &["constants.radius=0.3", "initial.radius=1.5 * radius"], &["choose another name"]);
+    assert_fails("discs", &["output.pictures=[x]"], &["--set"]);
     assert_fails("discs", &["initial.mass=0"], &["above zero"]);
 }

@@ -31,13 +31,18 @@ fn beams_that_meet_head_on_keep_their_momentum_and_energy() {
 
 #[test]
 fn couette_flow_shows_the_viscosity_of_argon() {
-    let results = run_bundled("dsmc-couette", &["time.end=3e-4"]);
-    assert_below(results.last("viscosity") / results.last("expected") - 1.0, 0.03);
+    // One such run has a standard error of 2%.
+    let ratio = |seed: u32| {
+        let results = run_bundled("dsmc-couette", &["time.end=1.2e-4", &format!("numerics.seed={seed}")]);
+        results.last("viscosity") / results.last("expected")
+    };
+    assert_below((0..4).map(ratio).sum::<f64>() / 4.0 - 1.0, 0.03);
 }
 
 #[test]
 fn what_would_go_wrong_is_reported_with_its_remedy() {
     assert_fails("dsmc-couette", &["grid.cells=[10]"], &["wider than the mean free path", "use more cells"]);
+    assert_fails("dsmc-couette", &["time.dt=1e-7"], &["too long for the collisions"]);
     assert_fails("dsmc-couette", &["initial.T=-1"], &["above zero"]);
     assert_fails("dsmc-couette", &["boundary.x_min=wall"], &["specular", "diffuse"]);
 }

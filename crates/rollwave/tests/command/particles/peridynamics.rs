@@ -14,7 +14,7 @@ const STORED: f64 = 9e-6;
 
 #[test]
 fn a_uniform_stretch_stores_the_energy_of_the_bulk_modulus() {
-    for (horizon, bonds) in [(3.015, 122.0), (4.01, 256.0)] {
+    for (horizon, bonds) in [(3.015, 122.0), (4.0, 256.0)] {
         let results = run(BLOCK, &[&format!("peridynamics.horizon={horizon}")]);
         assert_eq!(results.last("most"), bonds);
         assert_below(results.column("stored")[0] / STORED - 1.0, 1e-9);
@@ -22,19 +22,28 @@ fn a_uniform_stretch_stores_the_energy_of_the_bulk_modulus() {
 }
 
 #[test]
-fn so_it_does_on_a_cloud_from_a_file() {
+fn rounding_loses_no_bond_that_is_as_long_as_the_horizon() {
+    let settings =
+        ["grid={ cells = [41], x = [0.3, 1] }", "peridynamics.horizon=dx", "initial={}", "monitor.all=integral(bonds)"];
+    assert_eq!(run(BLOCK, &settings).last("all"), 80.0);
+}
+
+#[test]
+fn a_cloud_from_a_file_stores_that_energy_too() {
     let (desk, count) = (Desk::with(BLOCK), 1500);
     let file = unlocked().create(desk.path("cloud.h5")).unwrap();
     for (name, length, root) in [("x", 13.0, 2.0), ("y", 12.0, 3.0), ("z", 11.0, 5.0)] {
         let values = Vec::from_iter((0..count).map(|id| length * (f64::from(id) * f64::sqrt(root)).fract()));
         file.new_dataset_builder().with_data(&values).create(name).unwrap();
     }
+    file.new_dataset_builder().with_data(&[6.0; 1500]).create("youngs_modulus").unwrap();
     file.close().unwrap();
-    let settings = ["peridynamics.points=cloud.h5", "peridynamics.volume=13 * 12 * 11 / 1500"];
+    let settings =
+        ["peridynamics={ points = 'cloud.h5', horizon = 3, density = 1 }", "peridynamics.volume=13 * 12 * 11 / 1500"];
     desk.call("run case.toml", &settings).expect(0, &["1500 particles"]);
     desk.call("check case.toml", &[settings[0], settings[1], "peridynamics.neighbours=20"])
         .expect(2, &["raise `neighbours`"]);
-    assert_below(desk.results("out/case").column("stored")[0] / STORED - 1.0, 1e-9);
+    assert_below(desk.results("out/case").column("stored")[0] / STORED - 2.0, 1e-9);
 }
 
 #[test]
@@ -61,6 +70,13 @@ fn what_would_go_wrong_is_reported_with_its_remedy() {
     let small = "grid.cells=[40,16]";
     assert_fails("notched-plate", &[small, "time.dt=1e-5"], &["too long for the bonds", "keep `dt` below"]);
     assert_fails("notched-plate", &[small, "peridynamics.horizon=1e-4"], &["no point has a bond"]);
+    assert_fails("notched-plate", &[small, "numerics.precision=f32"], &["use `f64`"]);
+    assert_fails(
+        "notched-plate",
+        &[small, "peridynamics.grips={ where = 'x < 0.1 * dx' }"],
+        &["grip 1 holds no point"],
+    );
+    assert_fails("notched-plate", &[small, "peridynamics.attributes.damage=1"], &["choose another name"]);
 
     let desk = Desk::with(BLOCK);
     let file = unlocked().create(desk.path("twins.h5")).unwrap();

@@ -1,3 +1,4 @@
+use super::assert_fails;
 use crate::support::{assert_below, largest, run, run_bundled};
 
 const ROTATION: &str = r#"
@@ -45,4 +46,17 @@ fn stirred_tracers_mix_and_stay_uniform() {
         counts[4 * (4.0 * x) as usize + (4.0 * y) as usize] += 1.0;
     }
     assert_below(largest(counts.map(|count| count - 1000.0)), 4.0 * 1000_f64.sqrt());
+}
+
+#[test]
+fn a_coordinate_may_read_another() {
+    let settings = ["tracers.x=-0.5 * y", "tracers.y=0.1 * id", "monitor.off=maximum(abs(2 * tracers_x + tracers_y))"];
+    assert_eq!(run(ROTATION, &settings).column("off")[0], 0.0);
+}
+
+#[test]
+fn impossible_tracers_are_refused() {
+    assert_fails("stirred-tracers", &["tracers.x=y", "tracers.y=x"], &["cycle"]);
+    assert_fails("stirred-tracers", &["tracers.y=2"], &["outside the box"]);
+    assert_fails("stirred-tracers", &["tracers.response_time=0"], &["above zero"]);
 }

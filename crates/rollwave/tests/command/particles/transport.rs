@@ -70,3 +70,11 @@ fn an_impossible_medium_is_refused() {
     assert_fails("transport-slab", &["transport.absorption=1 - x"], &["not negative"]);
     assert_fails("transport-slab", &["transport.anisotropy=1"], &["between -1 and 1"]);
 }
+
+#[test]
+fn a_result_that_would_mean_nothing_is_an_error() {
+    let few = "transport.histories=1000";
+    assert_fails("transport-slab", &[few, "transport.source.x=-0.1"], &["launched no history"]);
+    assert_fails("transport-slab", &[few, "transport.most_events=5"], &["more than 5 events"]);
+    assert_fails("transport-slab", &[few, "transport.materials=[{ where = 'x < 0.1' }]"], &["material 1 is at no"]);
+}

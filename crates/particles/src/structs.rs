@@ -1,0 +1,50 @@
+//! Conversion from and to an array of structs, which is how other programs often hold particles.
+//!
+//! ```text
+//!   structs      x0 y0 m0  x1 y1 m1  x2 y2 m2
+//!   attributes   x0 x1 x2      y0 y1 y2      m0 m1 m2
+//! ```
+
+use rollwave_expr::{Expr, Field, OnGrid};
+use rollwave_grid::GridError;
+use rollwave_stencil::{Assignment, Loop, Program};
+
+use crate::Particles;
+use crate::store::list_of;
+
+/// An array with a struct for each particle.
+#[derive(Clone, Debug)]
+pub struct Structs {
+    particles: Particles,
+    members: Vec<Field>,
+    /// All their numbers in a row, to write or read as any field.
+    pub field: Field,
+}
+
+impl Structs {
+    /// Structs of these attributes, in this order.
+    pub fn new(particles: &Particles, name: &str, members: &[Field]) -> Result<Structs, GridError> {
+        let field = list_of(particles.count().saturating_mul(members.len()))?.field(name);
+        Ok(Structs { particles: particles.clone(), members: members.to_vec(), field })
+    }
+
+    /// The index in the field of each particle's `member`, by its number.
+    pub fn place(&self, member: usize) -> Expr {
+        self.particles.id() * self.members.len() as u32 + member as u32
+    }
+
+    /// The program that sets the attributes from the structs.
+    pub fn unpack(&self) -> Program {
+        let from_struct = |(number, member)| Assignment::new(member, self.field.gather([self.place(number)]));
+        Program::default().set_together(self.members.iter().enumerate().map(from_struct)).clone()
+    }
+
+    /// The program that sets the structs from the attributes.
+    pub fn pack(&self) -> Program {
+        let mut each = Loop::over(self.particles.list());
+        for (number, member) in self.members.iter().enumerate() {
+            each.put(true, &self.field, &[self.place(number)], member);
+        }
+        Program::default().repeat(&each).clone()
+    }
+}
