@@ -197,7 +197,7 @@ fn the_summary_has_every_key() {
     };
     let expected = json!({
         "format_version": 1, "status": "converged", "steps": 1000, "time": 2.5, "cells": 35,
-        "backend": "cpu", "device": "2 threads", "strategy": "rolling",
+        "backend": "cpu", "device": "2 threads", "ranks": 1, "strategy": "rolling",
         "seconds_setup": 0.25, "seconds_stepping": 7.0, "ns_per_cell_step": 2e5,
     });
     assert_eq!(written(&summary), expected);
