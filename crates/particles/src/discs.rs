@@ -15,6 +15,7 @@ use rollwave_stencil::operators::{integral, maximum, minimum};
 use rollwave_stencil::{Assignment, Program};
 
 use crate::motion::Motion;
+use crate::store::sum_over;
 use crate::system::{POSITION, VELOCITY};
 use crate::{Neighbours, Pair, Particles, System, Vector};
 
@@ -169,8 +170,8 @@ impl Discs {
         let at_the_end = |_, part: &Expr| part.substitute([(time().into(), time() + time_step())]);
         motion.accelerate(&mut each, &(force * (1.0 / &self.mass) + &self.acceleration.map(at_the_end)));
         if let Some((weight, [kinetic, virial])) = sums {
-            let own = each.variable(0.0);
-            each.next(&own, &own + push * pair.offset.square()).finally(virial, virial + 0.5 * &weight * own);
+            let own = sum_over(&mut each, push * pair.offset.square());
+            each.finally(virial, virial + 0.5 * &weight * own);
             each.finally(kinetic, kinetic + weight * &self.mass * drift.square());
         }
         Program::default().repeat(&each).clone()

@@ -4,6 +4,7 @@ use rollwave_expr::{Field, time_step};
 use rollwave_solvers::alarm;
 use rollwave_stencil::{Loop, Program};
 
+use crate::store::sum_over;
 use crate::system::VELOCITY;
 use crate::{Particles, Vector};
 
@@ -54,11 +55,7 @@ impl Motion {
 
     /// Has a loop add up a `term` over its turns, and returns the sum.
     pub fn sum(&self, each: &mut Loop, term: &Vector) -> Vector {
-        Vector::of(self.particles.space().axes().map(|axis| {
-            let sum = each.variable(0.0);
-            each.next(&sum, &sum + &term[axis]);
-            sum
-        }))
+        Vector::of(self.particles.space().axes().map(|axis| sum_over(each, &term[axis])))
     }
 
     /// Has a loop end by setting the `acceleration`.

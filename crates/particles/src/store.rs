@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use rollwave_expr::{Expr, Field, OnGrid, Type, cos, floor, log, modulo, round, select, sin, sqrt, step, uniforms};
 use rollwave_grid::{Axis, Grid, GridError, Side};
-use rollwave_stencil::Program;
+use rollwave_stencil::{Loop, Program};
 
 use crate::Vector;
 
@@ -29,6 +29,13 @@ pub(crate) fn index(list: &Grid) -> Expr {
 /// A field of `U32`s on it.
 pub(crate) fn counter(list: &Grid, name: impl Into<String>) -> Field {
     list.field(name).with_type(Type::U32)
+}
+
+/// Has a loop add up a `term` over its turns, in the variable that this returns.
+pub(crate) fn sum_over(each: &mut Loop, term: impl Into<Expr>) -> Field {
+    let sum = each.variable(0.0);
+    each.next(&sum, &sum + term.into());
+    sum
 }
 
 impl Particles {

@@ -16,6 +16,7 @@ use rollwave_stencil::operators::{integral, maximum, minimum};
 use rollwave_stencil::{Loop, Program};
 
 use crate::motion::Motion;
+use crate::store::sum_over;
 use crate::system::{POSITION, VELOCITY};
 use crate::{Neighbours, Pair, Particles, System, Vector};
 
@@ -228,8 +229,8 @@ impl Bonds {
         start.append(&weights::balance(particles, &self.neighbours, [&self.spring, &self.length], &self.volume));
         let (half, dimensions) = (particles.attribute("stiffness"), particles.space().dimensions() as f64);
         let (mut each, pair) = self.neighbours.each();
-        let (sum, weight) = (each.variable(0.0), self.spring.gather(&pair.slot));
-        each.next(&sum, &sum + weight * self.length.gather(&pair.slot) * pair.theirs(&self.volume));
+        let weight = self.spring.gather(&pair.slot);
+        let sum = sum_over(&mut each, weight * self.length.gather(&pair.slot) * pair.theirs(&self.volume));
         start.repeat(each.finally(&half, 0.5 * dimensions * (dimensions + 1.0) * modulus / sum));
 
         let (mut each, pair) = self.neighbours.each();
@@ -240,11 +241,8 @@ impl Bonds {
     /// Has `start` work out a bound on half the square of the highest frequency, and returns it.
     fn squared_frequency(&self, particles: &Particles, density: &Expr, start: &mut Program) -> Expr {
         let ((mut each, pair), own) = (self.neighbours.each(), particles.attribute("frequency"));
-        let sum = each.variable(0.0);
-        start.repeat(
-            each.next(&sum, &sum + self.spring.gather(&pair.slot) / self.length.gather(&pair.slot))
-                .finally(&own, sum / density),
-        );
+        let sum = sum_over(&mut each, self.spring.gather(&pair.slot) / self.length.gather(&pair.slot));
+        start.repeat(each.finally(&own, sum / density));
         max(maximum(own), tiny())
     }
 
@@ -269,8 +267,8 @@ impl Bonds {
             .iter()
             .zip([is_intact.cast(Type::Real), 0.25 * tension * &length * (&length - rest)])
         {
-            let sum = each.variable(0.0);
-            each.next(&sum, &sum + term).finally(result, sum);
+            let sum = sum_over(&mut each, term);
+            each.finally(result, sum);
         }
         (each, force)
     }

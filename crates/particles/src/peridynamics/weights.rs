@@ -14,6 +14,7 @@ use rollwave_expr::{Expr, Field};
 use rollwave_grid::Axis;
 use rollwave_stencil::Program;
 
+use crate::store::sum_over;
 use crate::{Neighbours, Particles};
 
 /// These leave a bar of six points across within about 1% of its speed of sound.
@@ -42,9 +43,8 @@ pub(super) fn balance(
         let new =
             if round == 0 { 1.0.into() } else { weight.gather(&pair.slot) / terms.iter().map(stiffness).sum::<Expr>() };
         for term in &terms {
-            let sum = each.variable(0.0);
-            each.next(&sum, &sum + &new * &length * pair.theirs(volume) * power(term))
-                .finally(&moment(round, term), sum);
+            let sum = sum_over(&mut each, &new * &length * pair.theirs(volume) * power(term));
+            each.finally(&moment(round, term), sum);
             program.scratch(&moment(round, term));
         }
         program.repeat(each.put(true, weight, &pair.slot, new));

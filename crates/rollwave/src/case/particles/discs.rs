@@ -2,13 +2,12 @@
 
 use rollwave_formula::Scope;
 
-use super::Made;
 use super::points::{Points, check_keys};
+use super::{Made, speed};
 use crate::case::document::Entry;
 use crate::case::flow::VELOCITY;
 use crate::case::model::Tables;
 use crate::case::read::Read;
-use crate::expr::sqrt;
 use crate::particles::{Discs, Vector};
 
 pub fn read(table: &Entry, tables: &Tables, scope: &Scope) -> Read<Made> {
@@ -53,8 +52,7 @@ pub fn read(table: &Entry, tables: &Tables, scope: &Scope) -> Read<Made> {
         ..usual
     };
     let mut system = discs.system(&particles).map_err(|error| table.key_span.error(error))?;
-    let speed = sqrt(Vector::of(VELOCITY.iter().filter_map(|name| system.value(name))).square());
-    system.values.push(("speed".into(), speed));
+    system.values.push(speed(&system));
     for name in ["pressure", "compressibility"] {
         if points.scope.get(name).is_none() {
             points.scope.withhold(name, "it is a mean over time, so give [discs] a `sample_from`");

@@ -15,13 +15,14 @@ pub use tracers::carry;
 
 use self::points::Points;
 use super::document::Entry;
+use super::flow::VELOCITY;
 use super::model::{Model, Tables};
 use super::names::{check_names, sorted};
 use super::read::Read;
-use crate::expr::Expr;
+use crate::expr::{Expr, sqrt};
 use crate::flow::Bodies;
 use crate::grid::Grid;
-use crate::particles::{Particles, System};
+use crate::particles::{Particles, System, Vector};
 use crate::stencil::Program;
 
 pub const MODELS: [&str; 4] = ["transport", "discs", "peridynamics", "dsmc"];
@@ -116,6 +117,11 @@ pub fn read(table: &Entry, tables: &Tables, scope: &mut Scope) -> Read<Model> {
         equations: system.equations,
         steps,
     })
+}
+
+/// The value `speed` of the particles of a `system`.
+fn speed(system: &System) -> (String, Expr) {
+    ("speed".into(), sqrt(Vector::of(VELOCITY.iter().filter_map(|name| system.value(name))).square()))
 }
 
 /// The `values`, with any that are `shown` first.

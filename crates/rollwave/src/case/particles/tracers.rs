@@ -2,13 +2,12 @@
 
 use rollwave_formula::Scope;
 
-use super::Cloud;
 use super::points::{Points, check_keys};
+use super::{Cloud, speed};
 use crate::case::document::Entry;
 use crate::case::flow::{VELOCITY, components};
 use crate::case::model::{Model, Tables};
 use crate::case::read::Read;
-use crate::expr::sqrt;
 use crate::particles::{Inertia, Tracers, Vector};
 use crate::solvers::Integrator;
 
@@ -48,8 +47,7 @@ pub fn carry(table: &Entry, tables: &Tables, mut model: Model, scope: &mut Scope
     };
 
     let system = tracers.system(&particles, model.equations);
-    let speed = ("speed".to_owned(), sqrt(Vector::of(VELOCITY.iter().filter_map(|name| system.value(name))).square()));
-    let own = Vec::from_iter([speed].into_iter().chain(system.values));
+    let own = Vec::from_iter([speed(&system)].into_iter().chain(system.values));
     Points::check_attributes(table, &own)?;
     let values = [points.attributes, own].concat();
     values.iter().for_each(|(name, value)| scope.define(&format!("tracers_{name}"), value.clone().into()));
