@@ -37,9 +37,9 @@ fn lists(particles: &Particles) -> Result<Contest> {
         let ids = Grid::uniform([particles.count() * NEIGHBOURS], [0.0..1.0])?.field(name).with_type(Type::U32);
         let [filling, summing] = [true, false].map(|fills| {
             let mut each = Loop::over(particles.list());
-            let (id, slot, sum) = (each.variable(particles.id()), each.variable(0_u32), each.variable(0.0));
+            let (id, slot, sum) = (each.variable(particles.id()), each.turn(), each.variable(0.0));
             let place = &id * strides[0] as u32 + &slot * strides[1] as u32;
-            each.as_long_as(slot.lt(NEIGHBOURS as u32)).next(&slot, &slot + 1_u32);
+            each.as_long_as(slot.lt(NEIGHBOURS as u32));
             match fills {
                 true => each.put(true, &ids, &[place], id + slot * 7_u32).clone(),
                 false => each.next(&sum, &sum + value.gather([ids.gather([place])])).finally(&total, sum).clone(),

@@ -210,6 +210,7 @@ template <int N> struct Target;
 template <int N> struct Term;
 template <int K> struct Output;
 template <int N> struct Effect;
+template <int N> struct Tiled;
 template <int STAGE> constexpr Box EXTENT = {};
 template <int STAGE> constexpr Box DOMAIN = {};
 template <int STAGE> constexpr int LEAD = 0;

@@ -27,11 +27,8 @@ INLINE void apply(LoopPoint& point) {
   else point.slots[To::TICKET] = atomicAdd(element, value);
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS) run(const __grid_constant__ Arguments arguments) {
-  LoopPoint point = {{arguments, arguments.tile_corner(TILE) + within(TILE)}};
-  if (!is_due(arguments) || !arguments.region.contains(point.at)) return;
-
-  const Uniforms u = uniforms(arguments);
+INLINE void take_turns(LoopPoint point) {
+  const Uniforms u = uniforms(point.arguments);
   stage(Number<0>(), u, point);
   while (point.read<VARIABLES - 1>()) {
     stage(Number<1>(), u, point);
@@ -39,4 +36,18 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const __grid_constant_
     each<EFFECTS>([&]<int N> { apply<Effect<N>>(point); });
   }
   stage(Number<2>(), u, point);
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS) run(const __grid_constant__ Arguments arguments) {
+  if (!is_due(arguments)) return;
+  each<UNPACKS>([&]<int N> {
+    Tiled<N>::move(arguments, [](auto* element, auto* place) { *place = *element; });
+    __syncthreads();
+  });
+  const Index at = arguments.tile_corner(TILE) + within(TILE);
+  if (arguments.region.contains(at)) take_turns({{arguments, at}});
+  each<PACKS>([&]<int N> {
+    __syncthreads();
+    Tiled<N>::move(arguments, [](auto* element, auto* place) { *element = *place; });
+  });
 }

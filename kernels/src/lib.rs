@@ -4,7 +4,7 @@
 //! skeletons. All control flow is in these files.
 
 /// The types and helpers that printed code and skeletons share.
-pub const COMMON: &str = include_str!("../common.cuh");
+pub const COMMON: &str = concat!(include_str!("../common.cuh"), "\n", include_str!("../structs.cuh"));
 /// A thread for each point. It also fills ghost points.
 pub const DIRECT: &str = include_str!("../direct.cu");
 /// Tiles in shared memory, with halos.

@@ -5,6 +5,7 @@ use rollwave_grid::{ALIGNMENT, Axis, Layout, Region};
 use rollwave_stencil::Result;
 use rollwave_stencil::plan::{Kernel, Sink, Stage, Wall};
 
+use crate::columns::by_rows;
 use crate::jam::jammed;
 use crate::rows::{Destination, Mode, Splat, Vector};
 use crate::scatter::Scatter;
@@ -94,13 +95,17 @@ impl Compilation {
             },
             0,
         );
-        for stage in kernel.stages.iter().filter(|stage| !stage.outputs.is_empty()) {
+        for stage in by_rows(kernel).iter().filter(|stage| !stage.outputs.is_empty()) {
             let is_last = all.stages.len() + 1 == kernel.stages.len();
             let mode = Mode { single: is_last && width == 1, prefetch: walk.is_far, ..Mode::default() };
             let (destination, mode) = match &kernel.sink {
                 Sink::Fields { targets, watch } if is_last => (
                     Destination::Fields { targets, along },
                     Mode { bypass_cache: aligned && walk.is_far, watch: watch.is_some(), ..mode },
+                ),
+                _ if kernel.turns.is_some() => (
+                    Destination::Rings { first: 0, count: stage.outputs.len(), along },
+                    Mode { listed: all.stages.len() == 1, ..Mode::default() },
                 ),
                 _ => (Destination::Rings { first, count: stage.outputs.len(), along }, mode),
             };
@@ -125,6 +130,8 @@ impl Compilation {
             for (splat, vector) in function.splats().iter().zip(splats) {
                 *vector = match *splat {
                     Splat::Constant(bits, size) => Vector::splat(bits, size),
+                    Splat::Lanes(4) => bytemuck::cast(std::array::from_fn::<u32, 16, _>(|lane| lane as u32)),
+                    Splat::Lanes(_) => Vector(std::array::from_fn(|lane| lane as u64)),
                     Splat::Uniform(step) => match kernel.uniforms[step].ty {
                         Type::Bool => Vector::splat(uniforms[step].wrapping_neg(), 8),
                         ty => Vector::splat(uniforms[step], ty.bytes()),

@@ -10,6 +10,7 @@
 //! }
 //! ```
 
+mod columns;
 mod compile;
 mod cost;
 mod jam;

@@ -48,6 +48,8 @@ pub enum Splat {
     Uniform(usize),
     /// These bits, in lanes of this many bytes.
     Constant(u64, usize),
+    /// But for this one, which has the number of each lane of this many bytes.
+    Lanes(usize),
 }
 
 /// Where a [`Stream`] is, and the bytes from one row to the next.
@@ -56,6 +58,17 @@ pub enum Splat {
 pub struct Cursor {
     pub address: usize,
     pub step: isize,
+}
+
+/// What one call computes.
+#[derive(Clone, Copy, Debug)]
+pub enum Points<'a> {
+    Rows {
+        width: usize,
+        rows: usize,
+    },
+    /// The whole vectors that start so far along one row.
+    Listed(&'a [u32]),
 }
 
 /// Where a stage's results go.
@@ -86,6 +99,8 @@ impl Destination<'_> {
 pub struct Mode {
     /// Rows are one point long, so whole vectors would be wasted.
     pub single: bool,
+    /// Its points are [listed](Points::Listed).
+    pub listed: bool,
     /// The fields come from memory, not from the cache.
     pub prefetch: bool,
     /// The results are aligned, and too many to stay in the cache, so they should go around it.

@@ -1,6 +1,6 @@
 //! The stores that a loop makes to points that it computes.
 
-use std::ptr::with_exposed_provenance_mut;
+use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
@@ -22,52 +22,58 @@ pub struct Scatter {
 impl Scatter {
     pub fn all(kernel: &Kernel, layouts: &[Layout]) -> Vec<Scatter> {
         let Some(turns) = &kernel.turns else { return Vec::new() };
-        let (before, turn) = (turns.variables.len(), &kernel.stages[1]);
+        let turn = &kernel.stages[1];
         let scatter = |(effect, first, last): (&rollwave_stencil::Effect, usize, usize)| {
-            let buffer = kernel.fields.iter().position(|field| *field == effect.field).expect("the draft lists it");
-            let ticket = if let Change::Take(number) = effect.change { Some(before + number) } else { None };
+            let buffer = kernel.buffer(&effect.field);
+            let ticket = if let Change::Take(number) = effect.change { Some(number) } else { None };
             let is_wide = turn.code[turn.outputs[last]].ty.bytes() == 8;
-            Scatter {
-                buffer,
-                layout: layouts[buffer],
-                change: effect.change,
-                is_wide,
-                indices: before + first..before + last,
-                ticket,
-            }
+            Scatter { buffer, layout: layouts[buffer], change: effect.change, is_wide, indices: first..last, ticket }
         };
         turns.places().map(scatter).collect()
     }
 
-    /// Makes the stores of so many `points`, to the buffer at `address`. `ring` gives the address of each.
+    /// Makes the stores of some `vectors` in a row of some `width`, to the buffer at `address`. `ring` gives the address of each.
     ///
     /// # Safety
-    /// The rings must hold a turn's outputs. Unless `is_shared`, no other thread may touch the buffer.
-    pub unsafe fn apply(&self, address: usize, ring: impl Fn(usize) -> usize, points: usize, is_shared: bool) {
+    /// The rings must hold a turn's outputs there. Unless `is_shared`, no other thread may touch the buffer.
+    pub unsafe fn apply<const LANES: usize>(
+        &self,
+        address: usize,
+        ring: impl Fn(usize) -> usize,
+        (vectors, width): (&[u32], usize),
+        is_shared: bool,
+    ) {
+        let indices = [0, 1, 2].map(|axis| ring((self.indices.start + axis).min(self.indices.end - 1)));
+        let [x, y, z] = indices.map(with_exposed_provenance::<u32>);
+        // With no ticket, what a point was before an addition goes over the value, which is done with.
+        let [values, tickets] = [self.indices.end, self.ticket.unwrap_or(self.indices.end)].map(ring);
+        let (origin, [_, row, plane], puts) =
+            (self.layout.element([0; 3]), self.layout.strides(), self.change == Change::Put);
         macro_rules! apply {
             ($word:ty, $atomic:ty) => {{
-                let at = |ring: usize, point: usize| with_exposed_provenance_mut::<$word>(ring).wrapping_add(point);
-                let (values, tickets) = (ring(self.indices.end), self.ticket.map(&ring));
-                let indices = [0, 1, 2].map(|axis| ring((self.indices.start + axis).min(self.indices.end - 1)));
-                let (first, strides) = (self.layout.element([0; 3]), self.layout.strides());
-                for point in 0..points {
-                    // SAFETY: The rings have that many points, and the loop has checked its indices against the field.
+                let [field, values, tickets] = [address, values, tickets].map(with_exposed_provenance_mut::<$word>);
+                for first in vectors.iter().map(|&first| first as usize) {
+                    // SAFETY: The rings have those vectors, and the loop has checked its indices against the field.
                     unsafe {
-                        let index = |axis: usize| *with_exposed_provenance_mut::<u32>(indices[axis]).add(point);
-                        if index(0) == Loop::NOWHERE {
+                        if *x.add(first).cast::<[u32; LANES]>() == [Loop::NOWHERE; LANES] {
                             continue;
                         }
-                        let element = first + (0..3).map(|axis| index(axis) as usize * strides[axis]).sum::<usize>();
-                        let (target, value) = (<$atomic>::from_ptr(at(address, element)), *at(values, point));
-                        if self.change == Change::Put {
-                            target.store(value, Relaxed);
-                            continue;
+                        for point in (first..first + LANES).filter(|&it| it < width && *x.add(it) != Loop::NOWHERE) {
+                            let further = if row == 0 {
+                                0
+                            } else {
+                                *y.add(point) as usize * row + *z.add(point) as usize * plane
+                            };
+                            let (target, value) =
+                                (field.add(origin + *x.add(point) as usize + further), *values.add(point));
+                            match (puts, is_shared) {
+                                (true, _) => <$atomic>::from_ptr(target).store(value, Relaxed),
+                                (_, true) => {
+                                    *tickets.add(point) = <$atomic>::from_ptr(target).fetch_add(value, Relaxed)
+                                }
+                                _ => *tickets.add(point) = target.replace(value.wrapping_add(*target)),
+                            }
                         }
-                        let old = if is_shared { target.fetch_add(value, Relaxed) } else { target.load(Relaxed) };
-                        if !is_shared {
-                            target.store(old.wrapping_add(value), Relaxed);
-                        }
-                        tickets.into_iter().for_each(|tickets| *at(tickets, point) = old);
                     }
                 }
             }};

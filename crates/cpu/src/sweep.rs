@@ -10,6 +10,8 @@
 //!   result   .    .    N
 //! ```
 
+mod turns;
+
 use std::cell::RefCell;
 
 use memmap2::MmapMut;
@@ -19,9 +21,9 @@ use rollwave_stencil::plan::{Fill, Kernel, Stage, Wall};
 use rollwave_stencil::{HostMemory, Strategy};
 
 use crate::compile::{Compilation, Compiled};
-use crate::rows::{Cursor, Stream, Vector};
+use crate::rows::{Cursor, Points, Stream, Vector};
 use crate::tile::Walk;
-use crate::x86;
+use crate::x86::{self, Function};
 
 /// A workspace grows by this many bytes, which always hold a huge page.
 const ROOM: usize = 4 << 20;
@@ -59,8 +61,11 @@ impl Sweep<'_> {
     /// Computes and stores the points of `tile`, and says whether a watched result was not finite.
     pub fn tile(&self, tile: Region) -> bool {
         if let Some(turns) = &self.kernel.turns {
-            WORKSPACE.with_borrow_mut(|workspace| self.repeat(turns.variables.len(), tile, workspace));
-            x86::publish_stores();
+            WORKSPACE.with_borrow_mut(|workspace| match self.code.stages[1].function.lanes() {
+                4 => self.repeat::<4>(turns, tile, workspace),
+                8 => self.repeat::<8>(turns, tile, workspace),
+                _ => self.repeat::<16>(turns, tile, workspace),
+            });
             return false;
         }
         let (Kernel { stages, fill, .. }, Walk { along, jam, .. }) = (self.kernel, self.walk);
@@ -96,26 +101,6 @@ impl Sweep<'_> {
         });
         x86::publish_stores();
         alarmed
-    }
-
-    /// Takes the points of `tile` through a loop in step, until none runs. Its `variables` are in the first rings.
-    fn repeat(&self, variables: usize, tile: Region, workspace: &mut Workspace) {
-        workspace.make_rings(self.code.shared.iter().map(|&(_, size)| (tile, 1, size)), self.walk.along);
-        self.rows(&self.code.stages[0], tile, workspace);
-        let is_running = |Workspace { rings, contents, .. }: &Workspace| {
-            contents[rings[variables - 1].start..][..4 * tile.len()].iter().fold(0, |any, byte| any | byte) != 0
-        };
-        while is_running(workspace) {
-            self.rows(&self.code.stages[1], tile, workspace);
-            let contents = workspace.contents.as_mut_ptr().expose_provenance();
-            for scatter in &self.code.scatters {
-                let ring = |number: usize| contents + workspace.rings[number].start;
-                // SAFETY: The turn has just filled the rings, and other threads run only if the walk is parallel.
-                unsafe { scatter.apply(self.addresses[scatter.buffer], ring, tile.len(), self.walk.parallel) };
-            }
-            (0..variables).for_each(|number| workspace.rings.swap(number, variables + number));
-        }
-        self.code.stages.get(2).into_iter().for_each(|results| _ = self.rows(results, tile, workspace));
     }
 
     /// Runs the fill and then each stage: over all that `tile` needs of it, or over its planes at one `position`.
@@ -204,6 +189,16 @@ impl Sweep<'_> {
     /// Runs a stage over rows of one plane.
     fn rows(&self, Compiled { function, splats }: &Compiled, rows: Region, workspace: &mut Workspace) -> bool {
         let [width, height, _] = rows.size();
+        self.aim(function, rows, workspace);
+        // SAFETY: The machine's storage has room for every point that the kernel reaches from its region, the rings
+        // cover every point that a stage reaches from this tile, and both have a vector's slack after each row. The
+        // planner saw to it that no other tile stores to a point whose value this one uses, but for a fill, where
+        // neighbouring tiles store the same values.
+        unsafe { function.call(splats, Points::Rows { width, rows: height }, &mut workspace.frame) }
+    }
+
+    /// Sets the cursors in the frame to the first of those rows.
+    fn aim(&self, function: &Function, rows: Region, workspace: &mut Workspace) {
         let contents = workspace.contents.as_mut_ptr().expose_provenance();
         let cursor = |base: usize, index: [i64; 3], strides: [i64; 3]| {
             let bytes: i64 = Axis::ALL.iter().map(|&axis| index[axis] * strides[axis]).sum();
@@ -223,13 +218,9 @@ impl Sweep<'_> {
             }
             Stream::Ring { number, offset } => in_ring(number, rows.shifted(offset).start),
             Stream::Beside { number, axis, index } => in_ring(number, rows.with(axis, index..index).start),
-            Stream::TailMask(size) => function.tail_mask(width, size),
+            Stream::TailMask(size) => function.tail_mask(rows.size()[Axis::X], size),
         };
-        // SAFETY: The machine's storage has room for every point that the kernel reaches from its region, the rings
-        // cover every point that a stage reaches from this tile, and both have a vector's slack after each row. The
-        // planner saw to it that no other tile stores to a point whose value this one uses, but for a fill, where
-        // neighbouring tiles store the same values.
-        unsafe { function.call(locate, splats, width, height, &mut workspace.frame) }
+        function.prepare(&mut workspace.frame).for_each(|(stream, cursor)| *cursor = locate(stream));
     }
 }
 

@@ -15,7 +15,7 @@ use std::fmt;
 use rollwave_expr::Field;
 use rollwave_grid::{ALIGNMENT, Axis};
 use rollwave_stencil::plan::{Draft, Kernel};
-use rollwave_stencil::{Change, Purpose, Strategy, Tiling};
+use rollwave_stencil::{Purpose, Strategy, Tiling};
 
 /// What a tile keeps at hand should fit in this much cache.
 const CACHE: usize = 1 << 20;
@@ -39,6 +39,8 @@ const GUESSES: [f64; 4] = [1.0, 0.25, 0.5, 2.0];
 /// The points of a loop that take their turns together, and a guess at the number of those.
 const IN_STEP: usize = 256;
 const TURNS: usize = 16;
+/// The same for a loop of one turn.
+pub const MOST_IN_STEP: usize = 1024;
 /// Tasks for each thread, so that one that is held up does not hold up the rest.
 const TASKS_PER_THREAD: usize = 4;
 
@@ -89,11 +91,9 @@ impl Walk {
             .chain(kernel.shared().map(|(_, ty)| ty.bytes()));
         let mut walk = Walk { strategy, tile: size, along, parallel: true, is_streamed, is_far, jam };
         if let Some(turns) = &kernel.turns {
-            // Tickets that are taken in order leave a cell list sorted, and take no atomics.
-            let is_counting = turns.is_single && turns.effects.iter().any(|it| matches!(it.change, Change::Take(_)));
             let work = kernel.region.len().saturating_mul(steps * if turns.is_single { 1 } else { TURNS });
-            let parallel = !is_counting && rayon::current_num_threads() > 1 && work > 2 * SMALLEST_TASK;
-            let block = if turns.is_single { 4 * IN_STEP } else { IN_STEP };
+            let parallel = rayon::current_num_threads() > 1 && work > 2 * SMALLEST_TASK;
+            let block = if turns.is_single { MOST_IN_STEP } else { IN_STEP };
             return Walk { tile: [size[Axis::X].min(block), 1, 1], parallel, is_far: false, ..walk };
         }
         match tiling.tile.filter(|_| kernel.is_stencil()) {

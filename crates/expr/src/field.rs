@@ -9,7 +9,7 @@ use rollwave_grid::{Axes, Axis, Grid, Index, Location, Region};
 
 use crate::expr::Kind;
 use crate::geometry::Profile;
-use crate::{Expr, ExprError, OnGrid, Type, floor, max, min, modulo, select};
+use crate::{Expr, ExprError, OnGrid, Type, floor, max, min, modulo};
 
 /// Stored values with a name: one for each point of a grid, or of some of its axes, or a single scalar.
 ///
@@ -183,7 +183,7 @@ impl Field {
             return self.into();
         }
         let within = |(index, axis): (Expr, Axis)| match (index.value_type(), self.points().end[axis] as u32 - 1) {
-            (Type::U32, last) => select(index.lt(last), index, last),
+            (Type::U32, last) => min(index, last),
             (_, last) => min(max(index.cast(Type::F64), 0.0), f64::from(last)).cast(Type::U32),
         };
         let operands = indices.into_iter().zip(self.axes().iter()).map(within).collect();

@@ -94,6 +94,8 @@ impl Op {
             Op::Add => a.wrapping_add(b),
             Op::Sub => a.wrapping_sub(b),
             Op::Mul => a.wrapping_mul(b),
+            Op::Min => a.min(b),
+            Op::Max => a.max(b),
             Op::Less => (a < b).into(),
             Op::LessOrEqual => (a <= b).into(),
             Op::Equal => (a == b).into(),
@@ -131,6 +133,7 @@ impl Op {
                 (common.is_integer() && usize::from(bits) < 8 * common.bytes()).then_some(common)
             }
             Op::Add | Op::Sub | Op::Mul | Op::Less | Op::LessOrEqual | Op::Equal => Some(number),
+            Op::Min | Op::Max if number == Type::U32 => Some(number),
             _ => number.is_float().then_some(number),
         }
     }

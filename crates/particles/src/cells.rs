@@ -10,6 +10,7 @@ use rollwave_grid::{Axis, Grid, GridError};
 use rollwave_stencil::{Loop, Program};
 
 use crate::queue::totals_before;
+use crate::sort::shell_sort;
 use crate::store::{counter, index, list_of};
 use crate::{Particles, Vector};
 
@@ -105,28 +106,11 @@ impl Cells {
             &[first.gather([&cell]) + place],
             self.particles.id(),
         ));
-        program.repeat(&self.shell_sort()).clone()
+        // Tickets come in any order.
+        program.repeat(&shell_sort(&self.members, &self.list, &self.size, |place| vec![&self.first + place])).clone()
     }
 
-    /// Tickets come in any order. A turn compares one pair, so a cell that is in order takes one for each member.
-    fn shell_sort(&self) -> Loop {
-        let (mut each, widest) = (Loop::over(&self.list), (&self.size >> 5) | 1_u32);
-        let [gap, reached, place] = [(); 3].map(|()| each.variable(&widest));
-        let [low, high] = [&self.first + &place - &gap, &self.first + &place];
-        let (lower, higher) = (self.member(&low), self.member(&high));
-        let is_swapped = higher.lt(&lower);
-        each.put(&is_swapped, &self.members, &[low], higher).put(&is_swapped, &self.members, &[high], lower);
-
-        let goes_back = is_swapped & place.ge(&gap + &gap);
-        let narrows = !&goes_back & (&reached + 1_u32).ge(&self.size) & gap.gt(1_u32);
-        let narrower = (&gap >> 2) | 1_u32;
-        let onward = select(&narrows, &narrower, &reached + 1_u32);
-        each.next(&place, select(&goes_back, &place - &gap, &onward))
-            .next(&reached, select(goes_back, &reached, onward));
-        each.next(&gap, select(narrows, narrower, &gap)).as_long_as(reached.lt(&self.size)).clone()
-    }
-
-    /// The number of each cell in the list, as a `U32`.
+    /// The place of each in the list, as a `U32`.
     pub fn id(&self) -> Expr {
         index(&self.list)
     }

@@ -78,8 +78,9 @@ impl Discs {
     /// Their system. Its values are `x`, `y`, `z`, `u`, `v`, `w`, `radius` and `mass`; and if they are sampled, the means so
     /// far of `pressure` and of `compressibility`, which is that over an ideal gas's.
     pub fn system(&self, particles: &Particles) -> Result<System, GridError> {
-        let (motion, neighbours) = (Motion::new(particles), Neighbours::new(particles, self.neighbours)?);
-        let mut start = motion.start(&self.position, &self.velocity);
+        let (motion, neighbours) =
+            (Motion::new(particles, particles.coordinates()), Neighbours::new(particles, self.neighbours)?);
+        let mut start = motion.start(&particles.wrapped(&self.position), &self.velocity);
         let [radius, mass] =
             [("radius", &self.radius), ("mass", &self.mass)].map(|(name, it)| particles.keep(name, it, &mut start));
         let discs = Discs { radius, mass, ..self.clone() };
@@ -114,7 +115,8 @@ impl Discs {
 
         let (longest, stride) = (&known.contact_time / STEPS[1], &known.top_speed * time_step());
         let mut step = too_long.raise_if(time_step().gt(&longest), longest);
-        step.append(&motion.advance(|drift| drift)).set(&known.top_speed, sqrt(maximum(motion.drift().square())));
+        step.append(&motion.advance(|drift| drift, |position| particles.wrapped(position)))
+            .set(&known.top_speed, sqrt(maximum(motion.drift().square())));
         step.append(&too_fast.raise_if(stride.gt(0.25 * &known.smallest), &stride / &known.smallest));
         step.set(&known.travel, &known.travel + &stride).when((2.0 * &known.travel + &stride).gt(&skin), search);
         let sampled = self.sample_from.map(|from| (clamp(time() + time_step() - from, 0.0, time_step()), sums));

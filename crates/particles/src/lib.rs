@@ -18,6 +18,7 @@ mod motion;
 mod neighbours;
 mod peridynamics;
 mod queue;
+mod sort;
 mod store;
 mod structs;
 mod system;

@@ -9,7 +9,7 @@ use crate::system::VELOCITY;
 use crate::{Particles, Vector};
 
 pub(crate) struct Motion {
-    particles: Particles,
+    place: Vec<Field>,
     drift: Vec<Field>,
     acceleration: Vec<Field>,
     /// The time by which the drift is behind.
@@ -17,14 +17,14 @@ pub(crate) struct Motion {
 }
 
 impl Motion {
-    pub fn new(particles: &Particles) -> Motion {
+    /// A motion that changes the attributes of a `place`: coordinates, or displacements.
+    pub fn new(particles: &Particles, place: Vec<Field>) -> Motion {
         let drift = particles.space().axes().map(|axis| particles.attribute(VELOCITY[axis])).collect();
-        Motion {
-            particles: particles.clone(),
-            drift,
-            acceleration: particles.attributes("acceleration "),
-            lag: Field::scalar("(lag)"),
-        }
+        Motion { place, drift, acceleration: particles.attributes("acceleration "), lag: Field::scalar("(lag)") }
+    }
+
+    pub fn place(&self) -> Vector {
+        Vector::of(&self.place)
     }
 
     /// The velocity over the last step.
@@ -37,25 +37,28 @@ impl Motion {
         self.drift() + &(Vector::of(&self.acceleration) * &self.lag)
     }
 
-    /// Sets the state. The velocity may read the position.
-    pub fn start(&self, position: &Vector, velocity: &Vector) -> Program {
-        let (mut program, coordinates) = (Program::default(), self.particles.coordinates());
-        program.set_watched(self.particles.wrapped(position).set(&coordinates), &alarm());
+    /// Sets the state. The velocity may read the place.
+    pub fn start(&self, place: &Vector, velocity: &Vector) -> Program {
+        let mut program = Program::default();
+        program.set_watched(place.set(&self.place), &alarm());
         program.set_watched(velocity.set(&self.drift), &alarm()).set(&self.lag, 0.0).clone()
     }
 
-    /// Moves the particles, at what `constrain` makes of their new drift.
-    pub fn advance(&self, constrain: impl FnOnce(Vector) -> Vector) -> Program {
+    /// Moves the particles, at what `constrain` makes of their new drift, to what `confine` makes of their new place.
+    pub fn advance(
+        &self,
+        constrain: impl FnOnce(Vector) -> Vector,
+        confine: impl FnOnce(&Vector) -> Vector,
+    ) -> Program {
         let drift = constrain(self.drift() + &(Vector::of(&self.acceleration) * (&self.lag + 0.5 * time_step())));
-        let position = self.particles.wrapped(&(self.particles.position() + &(&drift * time_step())));
-        let (mut program, coordinates) = (Program::default(), self.particles.coordinates());
-        program.set_watched(position.set(&coordinates).chain(drift.set(&self.drift)), &alarm());
+        let (mut program, place) = (Program::default(), confine(&(self.place() + &(&drift * time_step()))));
+        program.set_watched(place.set(&self.place).chain(drift.set(&self.drift)), &alarm());
         program.set(&self.lag, 0.5 * time_step()).clone()
     }
 
     /// Has a loop add up a `term` over its turns, and returns the sum.
     pub fn sum(&self, each: &mut Loop, term: &Vector) -> Vector {
-        Vector::of(self.particles.space().axes().map(|axis| sum_over(each, &term[axis])))
+        Vector::of(term.0[..self.place.len()].iter().map(|part| sum_over(each, part)))
     }
 
     /// Has a loop end by setting the `acceleration`.

@@ -6,12 +6,13 @@
 //!   slot 1     . 2 1 .
 //! ```
 
-use rollwave_expr::{Expr, Field, OnGrid, Type, select};
+use rollwave_expr::{Expr, Field, OnGrid, Type, min, select};
 use rollwave_grid::{Axis, Grid, GridError};
 use rollwave_solvers::Fault;
 use rollwave_stencil::operators::maximum;
 use rollwave_stencil::{Loop, Program};
 
+use crate::sort::shell_sort;
 use crate::store::counter;
 use crate::{Cells, Particles, Vector};
 
@@ -68,13 +69,12 @@ impl Neighbours {
         Pair { slot: [particles.id(), slot.clone()], particles, other, offset }
     }
 
-    /// A loop with a turn for each of a particle's neighbours.
+    /// A loop with a turn for each of a particle's neighbours. It reads a field of pairs as a [column](Loop::column).
     pub fn each(&self) -> (Loop, Pair) {
         let mut each = Loop::over(self.particles.list());
-        let (id, slot) = (each.variable(self.particles.id()), each.variable(0_u32));
-        each.as_long_as(slot.lt(&self.count)).next(&slot, &slot + 1_u32);
-        let pair = self.pair(self.ids.gather([&id, &slot]), &slot);
-        (each, Pair { slot: [id.into(), slot.into()], ..pair })
+        let (id, slot) = (each.variable(self.particles.id()), each.turn());
+        let pair = self.pair(each.as_long_as(slot.lt(&self.count)).column(&self.ids), &slot);
+        (each, Pair { slot: [id.into(), slot], ..pair })
     }
 
     /// The program that lists the pairs that are `wanted`, of which none may be further apart than a `range`.
@@ -100,6 +100,12 @@ impl Neighbours {
         let mut program = self.faults[1].raise_if(range.gt(0.5 * shortest), range);
         program.append(&cells.sort()).repeat(&each);
         Ok(program.append(&self.faults[0].raise_if(most.gt(self.slots.line(Axis::Y).cells() as f64), most)).clone())
+    }
+
+    /// The loop that puts each list in the order of the ids. On a lattice, particles in a row then read neighbours in a row.
+    pub fn sort(&self) -> Loop {
+        let room = self.slots.line(Axis::Y).cells() as u32;
+        shell_sort(&self.ids, self.particles.list(), &min(&self.count, room), |slot| vec![self.particles.id(), slot])
     }
 
     /// The cell with a `number` among those around `home`, and whether there is one.

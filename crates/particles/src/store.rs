@@ -2,7 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use rollwave_expr::{Expr, Field, OnGrid, Type, cos, floor, log, modulo, round, select, sin, sqrt, step, uniforms};
+use rollwave_expr::{
+    Expr, Field, OnGrid, Type, cos, floor, log, modulo, rarely, round, select, sin, sqrt, step, uniforms,
+};
 use rollwave_grid::{Axis, Grid, GridError, Side};
 use rollwave_stencil::{Loop, Program};
 
@@ -161,9 +163,9 @@ impl Particles {
     pub fn bounced(&self, axis: Axis, x: &Expr) -> (Expr, Expr) {
         let line = self.space.line(axis);
         let (range, unfolded) = (line.range(), modulo(x - line.range().start, 2.0 * line.length()));
-        let (is_odd, is_within) = (unfolded.gt(line.length()), x.ge(range.start) & x.le(range.end));
+        let (is_odd, is_beyond) = (unfolded.gt(line.length()), rarely(x.lt(range.start) | x.gt(range.end)));
         let folded = range.start + select(&is_odd, 2.0 * line.length() - &unfolded, &unfolded);
-        (select(&is_within, x, folded), is_odd & !is_within)
+        (select(&is_beyond, folded, x), select(is_beyond, is_odd, false))
     }
 
     /// The shortest of the ways that an `offset` stands for, around the periodic axes.

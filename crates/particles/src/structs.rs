@@ -7,7 +7,7 @@
 
 use rollwave_expr::{Expr, Field, OnGrid};
 use rollwave_grid::GridError;
-use rollwave_stencil::{Assignment, Loop, Program};
+use rollwave_stencil::Program;
 
 use crate::Particles;
 use crate::store::list_of;
@@ -35,16 +35,11 @@ impl Structs {
 
     /// The program that sets the attributes from the structs.
     pub fn unpack(&self) -> Program {
-        let from_struct = |(number, member)| Assignment::new(member, self.field.gather([self.place(number)]));
-        Program::default().set_together(self.members.iter().enumerate().map(from_struct)).clone()
+        Program::default().unpack(&self.field, &self.members).clone()
     }
 
     /// The program that sets the structs from the attributes.
     pub fn pack(&self) -> Program {
-        let mut each = Loop::over(self.particles.list());
-        for (number, member) in self.members.iter().enumerate() {
-            each.put(true, &self.field, &[self.place(number)], member);
-        }
-        Program::default().repeat(&each).clone()
+        Program::default().pack(&self.field, &self.members).clone()
     }
 }

@@ -1,9 +1,9 @@
 //! Loops: what each point of a list does for itself, turn after turn.
 
-use rollwave_expr::{Expr, Field, Type, select};
-use rollwave_grid::Grid;
+use rollwave_expr::{Expr, Field, OnGrid, Type, select};
+use rollwave_grid::{Axis, Grid};
 
-use crate::Assignment;
+use crate::{Assignment, Program};
 
 /// A loop that each point of a list runs on its own, with variables that need never reach memory. It can store to points
 /// that it computes, which an assignment cannot.
@@ -27,6 +27,12 @@ pub struct Loop {
     pub(crate) list: Grid,
     /// Each with its first value and its next.
     pub(crate) variables: Vec<(Field, [Expr; 2])>,
+    /// The variable that counts its turns, if that is wanted.
+    turn: Option<Field>,
+    /// The numbers of those that hold a column, each with its table.
+    pub(crate) columns: Vec<(usize, Field)>,
+    /// An array of structs and the members of each, if all that it does is to pack or unpack those.
+    pub(crate) structs: Option<(Field, usize)>,
     /// With none, there is one turn.
     pub(crate) condition: Option<Expr>,
     /// Each with where it applies, its indices and its value.
@@ -60,7 +66,8 @@ impl Loop {
 
     /// A loop of one turn for each point of a `list`, which is a grid in one dimension.
     pub fn over(list: &Grid) -> Loop {
-        Loop { list: list.clone(), variables: Vec::new(), condition: None, effects: Vec::new(), results: Vec::new() }
+        let (variables, columns, effects, results) = Default::default();
+        Loop { list: list.clone(), variables, turn: None, columns, structs: None, condition: None, effects, results }
     }
 
     /// A new variable that starts at `first`, and has its type. A plain number makes one in the simulation's precision.
@@ -74,6 +81,24 @@ impl Loop {
         let variable = self.named(self.variables.len(), ty);
         self.variables.push((variable.clone(), [first, (&variable).into()]));
         variable
+    }
+
+    /// The turns that the point has taken, as a `U32`.
+    pub fn turn(&mut self) -> Expr {
+        let turn = self.turn.clone().unwrap_or_else(|| self.variable(0_u32));
+        self.next(&turn, &turn + 1_u32).turn = Some(turn.clone());
+        turn.into()
+    }
+
+    /// The point's own column of a `table`, whose x runs along the list: row 0 in the first turn, row 1 in the next, and so
+    /// on to the last. That is faster than a gather. The loop may store only to the row that it is at.
+    pub fn column(&mut self, table: &Field) -> Expr {
+        let (own, next) = (self.list.index(Axis::X).cast(Type::U32), self.turn() + 1_u32);
+        // It is loaded a turn ahead, so that a GPU does not wait for it.
+        let (point, number) = (self.variable(&own), self.variables.len());
+        let held = self.variable(table.gather([own, 0_u32.into()]));
+        self.next(&held, table.gather([point.into(), next])).columns.push((number, table.clone()));
+        held.into()
     }
 
     pub(crate) fn named(&self, number: usize, ty: Type) -> Field {
@@ -144,6 +169,16 @@ impl Loop {
         self
     }
 
+    /// The loop over the structs that have these `members`, and the index of each member's number among the `structs`.
+    fn over_structs(structs: &Field, members: &[Field]) -> Option<(Loop, impl Iterator<Item = Expr>)> {
+        let (list, count) = (members.first()?.grid()?, members.len());
+        let first = list.index(Axis::X).cast(Type::U32) * count as u32;
+        Some((
+            Loop { structs: Some((structs.clone(), count)), ..Loop::over(list) },
+            (0_u32..).map(move |it| &first + it),
+        ))
+    }
+
     /// The variables with one more, which is 1 while the point runs; their first values; and the outputs of a turn: their next
     /// values, and then each effect's indices and value. A point that has stopped can take any number of further turns.
     pub(crate) fn spelled_out(&self) -> (Vec<Field>, [Vec<Expr>; 2]) {
@@ -166,10 +201,26 @@ impl Loop {
             Vec::from_iter(next.into_iter().zip(&variables).map(|(next, now)| select(&is_running, next, now)));
         for (Effect { field, .. }, condition, indices, value) in &self.effects {
             let within = indices.iter().zip(field.points().size()).map(|(index, points)| index.lt(points as u32));
-            let applies = within.fold(&is_running & condition, |all, within| all & within);
-            turn.push(select(applies, &indices[0], Loop::NOWHERE));
+            let can_apply = within.fold(is_running.clone(), |all, within| all & within);
+            turn.push(select(condition, select(can_apply, &indices[0], Loop::NOWHERE), Loop::NOWHERE));
             turn.extend(indices[1..].iter().chain([value]).cloned());
         }
         (variables, [first, turn])
+    }
+}
+
+impl Program {
+    /// Sets `structs` from its `members`, which are fields on one list. It has all of the first point's, then the next's, and so on.
+    pub fn pack(&mut self, structs: &Field, members: &[Field]) -> &mut Program {
+        let Some((mut each, places)) = Loop::over_structs(structs, members) else { return self };
+        members.iter().zip(places).for_each(|(member, place)| _ = each.put(true, structs, &[place], member));
+        self.repeat(&each)
+    }
+
+    /// The reverse.
+    pub fn unpack(&mut self, structs: &Field, members: &[Field]) -> &mut Program {
+        let Some((mut each, places)) = Loop::over_structs(structs, members) else { return self };
+        members.iter().zip(places).for_each(|(member, place)| _ = each.finally(member, structs.gather([place])));
+        self.repeat(&each)
     }
 }

@@ -6,6 +6,8 @@
 //!     if the row has a tail:                                               body, storing under a mask
 //!     move each cursor to the next row
 //! ```
+//!
+//! The turn of a loop has one row, and takes each x from a list.
 
 use iced_x86::Register::{self, *};
 use iced_x86::{Code, Instruction, MemoryOperand, Mnemonic};
@@ -19,6 +21,7 @@ use crate::rows::Mode;
 
 const FRAME: Register = RDI;
 pub const SPLATS: Register = RSI;
+/// The end of the whole vectors, or the next place in their list.
 const END: Register = RDX;
 pub const X: Register = RCX;
 /// Holds the address of a stream that has no register of its own.
@@ -59,27 +62,37 @@ pub fn assemble(selection: &Selection, mode: Mode, vectors: Vectors) -> (Vec<u8>
     }
     code.vector(Mnemonic::Vxorps, &[alarm; 3]);
 
+    let mut body = |code: &mut Assembler, part: Part| {
+        for &Prefetch { stream, size, hint, bytes } in selection.prefetches.iter().filter(|_| part == Part::Whole) {
+            let ahead = MemoryOperand::with_base_index_scale_displ_size(base(code, stream), X, size, bytes, 1);
+            code.emit(Instruction::with1(hint, ahead));
+        }
+        registers::emit(selection, part, mode, &mut frame, code);
+    };
     let row = code.bytes.len();
     code.emit(Instruction::with2(Code::Xor_r64_rm64, X, X));
     if mode.single {
-        registers::emit(selection, Part::Single, mode, &mut frame, &mut code);
+        body(&mut code, Part::Single);
+    } else if mode.listed {
+        let vector = code.bytes.len();
+        code.emit(Instruction::with2(Code::Movsxd_r64_rm32, X, MemoryOperand::with_base(END)));
+        body(&mut code, Part::Whole);
+        code.emit(Instruction::with2(Code::Add_rm64_imm8, END, size_of::<u32>() as i32));
+        code.emit(Instruction::with1(Code::Dec_rm64, in_frame(Frame::REST)));
+        code.jump_back(Code::Jne_rel32_64, vector);
     } else {
         code.emit(Instruction::with2(Code::Test_rm64_r64, END, END));
         code.jump_over(Code::Je_rel32_64, |code| {
             let vector = code.bytes.len();
-            for &Prefetch { stream, size, hint, bytes } in &selection.prefetches {
-                let ahead = MemoryOperand::with_base_index_scale_displ_size(base(code, stream), X, size, bytes, 1);
-                code.emit(Instruction::with1(hint, ahead));
-            }
-            registers::emit(selection, Part::Whole, mode, &mut frame, code);
+            body(code, Part::Whole);
             code.emit(Instruction::with2(Code::Add_rm64_imm8, X, selection.lanes as i32));
             code.emit(Instruction::with2(Code::Cmp_r64_rm64, X, END));
             code.jump_back(Code::Jb_rel32_64, vector);
         });
-        code.emit(Instruction::with2(Code::Cmp_rm64_imm8, in_frame(Frame::HAS_TAIL), 0));
-        code.jump_over(Code::Je_rel32_64, |code| registers::emit(selection, Part::Tail, mode, &mut frame, code));
+        code.emit(Instruction::with2(Code::Cmp_rm64_imm8, in_frame(Frame::REST), 0));
+        code.jump_over(Code::Je_rel32_64, |code| body(code, Part::Tail));
     }
-    for stream in 0..frame.streams {
+    for stream in (0..frame.streams).filter(|_| !mode.listed) {
         if let Some(&register) = RESIDENTS.get(stream) {
             code.emit(Instruction::with2(Code::Add_r64_rm64, register, step(stream)));
         } else {

@@ -17,7 +17,7 @@ use rollwave_grid::Layout;
 use rollwave_stencil::plan::{Stage, Step};
 use rollwave_stencil::{Error, Result};
 
-use crate::rows::{Cursor, Destination, Mode, Splat, Stream, Vector};
+use crate::rows::{Cursor, Destination, Mode, Points, Splat, Stream, Vector};
 
 /// A family of vector instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +73,8 @@ struct Frame {
 
 impl Frame {
     const ROWS: usize = 0;
-    const HAS_TAIL: usize = 8;
+    /// The points in a row's tail, or the vectors in a list.
+    const REST: usize = 8;
     const ALARM: usize = size_of::<Vector>();
     const CURSORS: usize = 2 * size_of::<Vector>();
 
@@ -111,39 +112,44 @@ impl Function {
         &self.splats
     }
 
+    /// The points in a vector.
+    pub fn lanes(&self) -> usize {
+        self.lanes
+    }
+
     /// The cursor of a [`Stream::TailMask`] for rows of `width` points.
     pub fn tail_mask(&self, width: usize, size: usize) -> Cursor {
         Cursor { address: SET_THEN_CLEAR.as_ptr().expose_provenance() + 64 - width % self.lanes * size, step: 0 }
     }
 
-    /// Computes `rows` rows of `width` points, at least one of each, and says whether a watched result was not finite.
-    ///
-    /// # Safety
-    /// The cursors must lead to memory that may be read, or for a result written, at those points and at the offsets
-    /// that the stage reads. Reads run on to the end of a whole vector.
-    pub unsafe fn call(
-        &self,
-        locate: impl Fn(&Stream) -> Cursor,
-        splats: &[Vector],
-        width: usize,
-        rows: usize,
-        frame: &mut Vec<Vector>,
-    ) -> bool {
+    /// Makes a `frame` ready for calls, and returns its cursors.
+    pub fn prepare<'a>(&self, frame: &'a mut Vec<Vector>) -> impl Iterator<Item = (&Stream, &'a mut Cursor)> {
         let length = self.frame.spill(self.frame.spills) / size_of::<Vector>();
         if frame.len() < length {
             frame.resize(length, Vector::splat(0, 8));
         }
-        frame[0].0[Frame::ROWS / 8] = rows as u64;
-        frame[0].0[Frame::HAS_TAIL / 8] = (width % self.lanes) as u64;
+        self.streams.iter().zip(bytemuck::cast_slice_mut(&mut frame[2..]))
+    }
+
+    /// Computes some `points`, at least one, and says whether a watched result was not finite. Rows use up the cursors.
+    ///
+    /// # Safety
+    /// The `frame` must be [ready](Self::prepare). Its cursors must lead to memory that may be read, or for a result written, at
+    /// those points and at the offsets that the stage reads. Reads run on to the end of a whole vector. The points must be listed
+    /// if its mode says so.
+    pub unsafe fn call(&self, splats: &[Vector], points: Points, frame: &mut [Vector]) -> bool {
+        let (rows, end, rest) = match points {
+            Points::Rows { width, rows } => (rows, width - width % self.lanes, width % self.lanes),
+            Points::Listed(vectors) => (1, vectors.as_ptr().expose_provenance(), vectors.len()),
+        };
+        (frame[0].0[Frame::ROWS / 8], frame[0].0[Frame::REST / 8]) = (rows as u64, rest as u64);
         frame[1] = Vector::splat(0, 8);
-        let cursors: &mut [Cursor] = bytemuck::cast_slice_mut(&mut frame[2..]);
-        cursors.iter_mut().zip(&self.streams).for_each(|(cursor, stream)| *cursor = locate(stream));
 
         #[cfg(target_arch = "x86_64")]
         // SAFETY: `loops` writes a function of this type, with instructions that the backend checked for.
         unsafe {
             let entry: extern "sysv64" fn(*mut Vector, *const Vector, usize) = std::mem::transmute(self.code.as_ptr());
-            entry(frame.as_mut_ptr(), splats.as_ptr(), width - width % self.lanes);
+            entry(frame.as_mut_ptr(), splats.as_ptr(), end);
         }
         frame[1].0 != [0; 8]
     }

@@ -17,6 +17,17 @@ pub struct Prefetch {
     pub bytes: i64,
 }
 
+/// For a loop's turn, which reads a piece of one row after another.
+pub fn next_rows<'a>(streams: impl Iterator<Item = &'a Stream>) -> Vec<Prefetch> {
+    let ahead = |(stream, loaded): (usize, &Stream)| match *loaded {
+        Stream::Field { strides: [size @ 1..=8, bytes @ 1..0x8000_0000, _], .. } => {
+            Some(Prefetch { stream, size: size as u32, hint: NEAR.0, bytes })
+        }
+        _ => None,
+    };
+    streams.enumerate().filter_map(ahead).collect()
+}
+
 /// For the `streams` that a stage loads, if it computes so many points along each axis at once.
 pub fn choose(streams: &[Stream], at_once: [i64; 3]) -> Vec<Prefetch> {
     let mut prefetches = Vec::new();

@@ -21,9 +21,6 @@ pub enum Part {
     Single,
 }
 
-/// The first spill slot serves gathers.
-const GATHER_SLOTS: usize = 1;
-
 struct Allocator<'a> {
     selection: &'a Selection,
     part: Part,
@@ -58,8 +55,7 @@ pub fn emit(selection: &Selection, part: Part, mode: Mode, frame: &mut Frame, co
 
     let holders = vec![None; loops::alarm(code.vectors).1];
     let (slots, free_slots) = (vec![None; count], Vec::new());
-    let mut this =
-        Allocator { selection, part, frame, code, uses, holders, slots, free_slots, slots_made: GATHER_SLOTS };
+    let mut this = Allocator { selection, part, frame, code, uses, holders, slots, free_slots, slots_made: 0 };
     let mut next = 0;
     for branch in &selection.branches {
         (next..branch.steps.start).for_each(|value| this.define(value));
@@ -78,13 +74,7 @@ pub fn emit(selection: &Selection, part: Part, mode: Mode, frame: &mut Frame, co
 impl Allocator<'_> {
     /// Values that are skipped if no lane needs them. Their results end in the frame, and the registers as they were.
     fn branch(&mut self, Branch { condition, steps }: &Branch) {
-        let mask = self.in_register(*condition, &[]);
-        if self.code.vectors == Vectors::Avx2 {
-            self.code.vector(Vptest, &[mask, mask]);
-        } else {
-            self.code.vector(Vpmovd2m, &[Operand::Mask, mask]);
-            self.code.emit(Instruction::with2(Code::VEX_Kortestw_kr_kr, Register::K1, Register::K1));
-        }
+        self.test(*condition, &[]);
         let (jump, holders, slots) = (self.code.leave(Code::Je_rel32_64), self.holders.clone(), self.slots.clone());
         steps.clone().for_each(|value| self.define(value));
 
@@ -100,6 +90,17 @@ impl Allocator<'_> {
             self.free_slots.extend(self.slots[value].take());
         }
         self.code.land(jump);
+    }
+
+    /// Sets the zero flag if all the bits of `value` are clear.
+    fn test(&mut self, value: usize, kept: &[usize]) {
+        let bits = self.in_register(value, kept);
+        if self.code.vectors == Vectors::Avx2 {
+            self.code.vector(Vptest, &[bits, bits]);
+        } else {
+            self.code.vector(Vptestmd, &[Operand::Mask, bits, bits]);
+            self.code.emit(Instruction::with2(Code::VEX_Kortestw_kr_kr, Register::K1, Register::K1));
+        }
     }
 
     fn define(&mut self, value: usize) {
@@ -126,6 +127,12 @@ impl Allocator<'_> {
                 self.release(operands);
                 let result = self.claim(value, &[]);
                 self.code.vector(Vmovups, &[result, Operand::Vector { number: from, bytes: self.bytes(value) }]);
+            }
+            Origin::Compute(mnemonic @ (Vpbroadcastd | Vpbroadcastq), _) => {
+                let from = self.register_of(operands[0], &[]);
+                self.release(operands);
+                let result = self.claim(value, &[]);
+                self.code.vector(mnemonic, &[result, Operand::Vector { number: from, bytes: 16 }]);
             }
             Origin::Compare(mnemonic, immediate) if self.code.vectors == Vectors::Avx512 => {
                 let sources = self.sources(mnemonic, Operand::Mask, operands, operands, immediate);
@@ -204,24 +211,28 @@ impl Allocator<'_> {
         sources
     }
 
-    /// The vector units' own gathers are no faster than this, and differ between the families.
+    /// The vector units' own gathers are no faster than this, and differ between the families. Neighbours on a lattice are a run, which is one load.
     fn gather(&mut self, value: usize, stream: usize) {
         let (size, operands) = (self.selection.values[value].size, &self.selection.values[value].operands[..]);
-        let indices = self.frame.spill(0);
-        let from = self.in_register(operands[0], &[]);
-        self.code
-            .vector(Vmovups, &[Operand::Memory { address: in_frame(indices), bytes: self.bytes(operands[0]) }, from]);
-        self.release(operands);
-        self.claim(value, &[]);
+        let (indices, index_size) = (self.spilled(operands[0]), self.selection.values[operands[0]].size);
+        self.holders.iter_mut().filter(|holder| **holder == Some(operands[0])).for_each(|holder| *holder = None);
+        self.test(operands[1], &[]);
+        let whole = self.claim(value, &operands[1..]);
 
         // Loads go straight into the lanes. A vector that is loaded from narrower stores would have to wait for the cache.
-        let (result, spare) = (self.held_in(value).expect("it has just been claimed"), self.vacancy(&[value]));
+        let (result, spare) =
+            (self.held_in(value).expect("it has just been claimed"), self.vacancy(&[value, operands[1]]));
         let address = MemoryOperand::with_base_index_scale(loops::base(self.code, stream), SCRATCH, size as u32);
         let element = Operand::Memory { address, bytes: size };
+        let load_index = |code: &mut Assembler, lane: usize| {
+            let load = if index_size == 4 { Code::Movsxd_r64_rm32 } else { Code::Mov_r64_rm64 };
+            code.emit(Instruction::with2(load, SCRATCH, in_frame(indices + index_size * lane)));
+        };
+        let is_a_run = self.code.leave(Code::Je_rel32_64);
         for lane in 0..self.selection.lanes {
             let (quarter, place) = (lane * size / 16, lane % (16 / size));
             let part = Operand::Vector { number: if quarter == 0 { result } else { spare }, bytes: 16 };
-            self.code.emit(Instruction::with2(Code::Mov_r64_rm64, SCRATCH, in_frame(indices + 8 * lane)));
+            load_index(self.code, lane);
             match (place, size) {
                 (0, _) => self.code.vector(if size == 4 { Vmovss } else { Vmovsd }, &[part, element]),
                 (_, 4) => self.code.vector(Vinsertps, &[part, part, element, Operand::Immediate(16 * place as u8)]),
@@ -229,10 +240,16 @@ impl Allocator<'_> {
             }
             if quarter > 0 && place + 1 == 16 / size {
                 let insert = if self.code.vectors == Vectors::Avx2 { Vinsertf128 } else { Vinsertf32x4 };
-                let whole = self.vector(result, value);
                 self.code.vector(insert, &[whole, whole, part, Operand::Immediate(quarter as u8)]);
             }
         }
+        let done = self.code.leave(Code::Jmp_rel32_64);
+        self.code.land(is_a_run);
+        load_index(self.code, 0);
+        let run = Operand::Memory { address, bytes: self.bytes(value) };
+        self.code.vector(Vmovups, &[whole, run]);
+        self.code.land(done);
+        self.release(operands);
     }
 
     fn store(&mut self, output: &Output, mask: Option<usize>, alarm: Option<usize>, mode: Mode) {
@@ -323,16 +340,25 @@ impl Allocator<'_> {
     }
 
     fn evict(&mut self, number: usize) {
-        let Some(value) = self.holders[number].take() else { return };
-        let from_memory =
-            matches!(self.selection.values[value].origin, Origin::Row { .. } | Origin::Fixed { .. } | Origin::Splat(_));
-        if !from_memory && self.slots[value].is_none() {
-            let slot = self.free_slots.pop().unwrap_or(self.slots_made);
-            self.slots_made = self.slots_made.max(slot + 1);
-            self.slots[value] = Some(slot);
-            let place = Operand::Memory { address: in_frame(self.frame.spill(slot)), bytes: self.bytes(value) };
-            self.code.vector(Vmovups, &[place, self.vector(number, value)]);
+        let Some(value) = self.holders[number] else { return };
+        if !matches!(self.selection.values[value].origin, Origin::Row { .. } | Origin::Fixed { .. } | Origin::Splat(_))
+        {
+            self.spilled(value);
         }
+        self.holders[number] = None;
+    }
+
+    /// Sees to it that `value` is in the frame, and says where.
+    fn spilled(&mut self, value: usize) -> usize {
+        let slot = self.slots[value].unwrap_or_else(|| {
+            let (from, slot) = (self.in_register(value, &[]), self.free_slots.pop().unwrap_or(self.slots_made));
+            self.slots_made = self.slots_made.max(slot + 1);
+            let place = Operand::Memory { address: in_frame(self.frame.spill(slot)), bytes: self.bytes(value) };
+            self.code.vector(Vmovups, &[place, from]);
+            slot
+        });
+        self.slots[value] = Some(slot);
+        self.frame.spill(slot)
     }
 
     /// Ticks off a use of each of `values`, and frees what those that are done with held.

@@ -9,6 +9,7 @@ use rollwave_expr::graph::Access;
 use rollwave_expr::{Op, Type};
 use rollwave_grid::{Axis, Index, Layout};
 use rollwave_stencil::plan::{Branch, Instruction, Stage, Step, Target};
+use rustc_hash::FxHashMap;
 
 use super::Vectors;
 use super::prefetch::{self, Prefetch};
@@ -25,8 +26,13 @@ pub struct Selection {
     /// Numbered by values, not by steps.
     pub branches: Vec<Branch>,
     vectors: Vectors,
+    /// The values since a branch last began or ended.
+    known: FxHashMap<Value, usize>,
+    /// For some 32-bit values, 64-bit ones that have them as their low halves. Those serve a product as they are.
+    wider: FxHashMap<usize, usize>,
 }
 
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Value {
     pub origin: Origin,
     pub operands: Vec<usize>,
@@ -34,7 +40,7 @@ pub struct Value {
     pub size: usize,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Origin {
     /// It is in memory, at this many points from the current one.
     Row {
@@ -50,7 +56,7 @@ pub enum Origin {
     Broadcast {
         stream: usize,
     },
-    /// Elements of a stream, by the 64-bit indices in the operand.
+    /// Elements of a stream, by the signed indices in the first operand. The second is zero if those count up one by one.
     Gather {
         stream: usize,
     },
@@ -78,10 +84,6 @@ pub fn select(
     mode: Mode,
     vectors: Vectors,
 ) -> Selection {
-    let varying = |step: &&Step| !matches!(step.instruction, Instruction::Uniform(_));
-    // A gather's addresses have 64 bits, whatever it loads.
-    let width = |step: &Step| if let Instruction::Gather(_) = step.instruction { Type::U64 } else { step.ty };
-    let widest = stage.code.iter().filter(varying).map(width).chain(stage.output_types()).map(Type::bytes).max();
     let bytes = if mode.single {
         16
     } else if vectors == Vectors::Avx2 {
@@ -89,9 +91,9 @@ pub fn select(
     } else {
         64
     };
-    let (values, streams, splats, outputs, prefetches, branches) = Default::default();
+    let (values, streams, splats, outputs, prefetches, branches, known, wider) = Default::default();
     let mut this = Selection {
-        lanes: bytes / widest.unwrap_or(8),
+        lanes: bytes / lane_bytes(stage, layouts),
         values,
         streams,
         splats,
@@ -99,10 +101,15 @@ pub fn select(
         prefetches,
         branches,
         vectors,
+        known,
+        wider,
     };
 
     let (mut made, mut starts) = (Vec::<usize>::new(), Vec::new());
     for step in &stage.code {
+        if stage.branches.iter().any(|Branch { steps, .. }| [steps.start, steps.end].contains(&starts.len())) {
+            this.known.clear();
+        }
         starts.push(this.values.len());
         let size = step.ty.bytes();
         let value = match &step.instruction {
@@ -155,7 +162,9 @@ pub fn select(
     };
     this.branches = stage.branches.iter().map(renumbered).collect();
 
-    if mode.prefetch {
+    if mode.listed {
+        this.prefetches = prefetch::next_rows(this.streams.iter());
+    } else if mode.prefetch {
         let at_once = destination.place(stage.outputs.len() - 1).1.map(|further| further + 1);
         this.prefetches = prefetch::choose(&Vec::from_iter(this.streams.iter().copied()), at_once);
     }
@@ -172,6 +181,9 @@ pub fn select(
             }
             Destination::Rings { first, .. } => Stream::Ring { number: first + result, offset },
         });
+        if !mode.watch && this.values[made[step]].origin == (Origin::Row { stream, points: 0 }) {
+            continue;
+        }
         // A plain copy must be loaded before another output overwrites its source.
         let copied = matches!(this.values[made[step]].origin, Origin::Row { .. });
         let value = if copied { this.compute(Vmovups, [made[step]]) } else { made[step] };
@@ -186,11 +198,26 @@ pub fn select(
     this
 }
 
+/// The size of the widest value in a stage.
+fn lane_bytes(stage: &Stage, layouts: &[Layout]) -> usize {
+    let width = |step: &Step| match step.instruction {
+        Instruction::Uniform(_) => None,
+        Instruction::Gather(buffer) if is_long(&layouts[buffer]) => Some(Type::U64),
+        _ => Some(step.ty),
+    };
+    stage.code.iter().filter_map(width).chain(stage.output_types()).map(Type::bytes).max().unwrap_or(8)
+}
+
 /// The row that `access` reaches at `offset`. Where it moves along x, the offset along x is left to the instruction.
 fn row_of(buffer: usize, layout: &Layout, access: &Access, offset: Index, size: usize) -> Stream {
     let start =
         (layout.element([0; 3]) as i64 + layout.distance(access.index([0, offset[1], offset[2]]))) * size as i64;
     Stream::Field { buffer, start, strides: access.axes().keep(layout.strides()).map(|stride| (stride * size) as i64) }
+}
+
+/// Whether the elements of a field are too many for an index of 32 bits.
+fn is_long(layout: &Layout) -> bool {
+    i32::try_from(layout.allocation()).is_err()
 }
 
 fn fused(negate_product: bool, negate_addend: bool, size: usize) -> [Mnemonic; 3] {
@@ -205,8 +232,11 @@ fn fused(negate_product: bool, negate_addend: bool, size: usize) -> [Mnemonic; 3
 
 impl Selection {
     fn push(&mut self, origin: Origin, operands: impl AsRef<[usize]>, size: usize) -> usize {
-        self.values.push(Value { origin, operands: operands.as_ref().to_vec(), size });
-        self.values.len() - 1
+        let value = Value { origin, operands: operands.as_ref().to_vec(), size };
+        *self.known.entry(value).or_insert_with_key(|value| {
+            self.values.push(value.clone());
+            self.values.len() - 1
+        })
     }
 
     fn stream(&mut self, stream: Stream) -> usize {
@@ -248,8 +278,8 @@ impl Selection {
             (Op::Sub, true) => self.compute(by_size(Vsubps, Vsubpd), [a, b]),
             (Op::Mul, true) => self.compute(by_size(Vmulps, Vmulpd), [a, b]),
             (Op::Div, _) => self.compute(by_size(Vdivps, Vdivpd), [a, b]),
-            (Op::Min, _) => self.compute(by_size(Vminps, Vminpd), [a, b]),
-            (Op::Max, _) => self.compute(by_size(Vmaxps, Vmaxpd), [a, b]),
+            (Op::Min, true) => self.compute(by_size(Vminps, Vminpd), [a, b]),
+            (Op::Max, true) => self.compute(by_size(Vmaxps, Vmaxpd), [a, b]),
             (Op::Sqrt, _) => self.compute(by_size(Vsqrtps, Vsqrtpd), [a]),
             (Op::Neg, _) => self.with_constant(Vxorps, a, sign),
             (Op::Abs, _) => self.with_constant(Vandps, a, !sign),
@@ -264,6 +294,8 @@ impl Selection {
             (Op::Sub, false) => self.compute(by_size(Vpsubd, Vpsubq), [a, b]),
             (Op::Mul, false) if size == 4 => self.compute(Vpmulld, [a, b]),
             (Op::Mul, false) => self.multiply_64(a, b),
+            (Op::Min, false) => self.compute(Vpminud, [a, b]),
+            (Op::Max, false) => self.compute(Vpmaxud, [a, b]),
             (Op::ShiftLeft(bits), _) => self.with_immediate(by_size(Vpslld, Vpsllq), a, bits),
             (Op::ShiftRight(bits), _) => self.with_immediate(by_size(Vpsrld, Vpsrlq), a, bits),
             (Op::Equal, false) => self.push(Origin::Compare(by_size(Vpcmpeqd, Vpcmpeqq), None), [a, b], size),
@@ -276,7 +308,17 @@ impl Selection {
                 self.with_constant(Vxorps, greater, u64::MAX)
             }
             (Op::Convert, false) if size == 4 => self.push(Origin::Compute(Vpmovzxdq, None), [a], 8),
-            (Op::Convert, false) => self.narrow(a),
+            (Op::Convert, false) => {
+                let low = self.narrow(a);
+                self.wider.insert(low, a);
+                low
+            }
+            (Op::Xor, _) if ty == Type::U32 && self.wider.contains_key(&a) => {
+                let (low, other) = (self.compute(Vxorps, [a, b]), self.widened(b));
+                let whole = self.compute(Vxorps, [self.wider[&a], other]);
+                self.wider.insert(low, whole);
+                low
+            }
 
             (Op::Reinterpret | Op::Rarely, _) => a,
             (Op::Not, _) => self.with_constant(Vxorps, a, u64::MAX),
@@ -326,6 +368,15 @@ impl Selection {
         self.push(Origin::Compute(Vmovups, None), [packed], 4)
     }
 
+    /// A 64-bit value with `value` as its low half, and anything above.
+    fn widened(&mut self, value: usize) -> usize {
+        match (self.wider.get(&value), self.values[value].origin) {
+            (Some(&wider), _) => wider,
+            (_, origin @ Origin::Splat(_)) => self.push(origin, [], 8),
+            _ => self.push(Origin::Compute(Vpmovzxdq, None), [value], 8),
+        }
+    }
+
     /// From three products of 32-bit halves, or from one where the high halves are known to be zero.
     fn multiply_64(&mut self, a: usize, b: usize) -> usize {
         let is_narrow = |value: usize| match self.values[value].origin {
@@ -334,7 +385,11 @@ impl Selection {
             _ => false,
         };
         if is_narrow(a) && is_narrow(b) {
-            return self.compute(Vpmuludq, [a, b]);
+            let factors = [a, b].map(|factor| match self.values[factor].operands[..] {
+                [low] => self.widened(low),
+                _ => factor,
+            });
+            return self.compute(Vpmuludq, factors);
         }
         let crossed = [(a, b), (b, a)].map(|(one, other)| {
             let high = self.with_immediate(Vpsrlq, one, 32);
@@ -346,17 +401,25 @@ impl Selection {
     }
 
     fn gather(&mut self, buffer: usize, layout: &Layout, indices: impl Iterator<Item = usize>, size: usize) -> usize {
-        // An index into a halo is negative, and is widened as if it had no sign.
-        const BIAS: i64 = 1 << 30;
-        let mut element = self.constant(layout.element([-BIAS; 3]) as u64, 8);
-        for (axis, index) in layout.axes().iter().zip(indices) {
-            let index = self.with_constant(Vpaddd, index, BIAS as u64);
-            let (index, stride) =
-                (self.apply(Op::Convert, Type::U32, &[index]), self.constant(layout.strides()[axis] as u64, 8));
-            let distance = self.multiply_64(index, stride);
-            element = self.compute(Vpaddq, [distance, element]);
+        let (ty, mut element) = (if is_long(layout) { Type::U64 } else { Type::U32 }, None);
+        for (axis, mut distance) in layout.axes().iter().zip(indices) {
+            if ty == Type::U64 {
+                distance = self.push(Origin::Compute(Vpmovsxdq, None), [distance], 8);
+            }
+            if layout.strides()[axis] > 1 {
+                let stride = self.constant(layout.strides()[axis] as u64, ty.bytes());
+                distance = self.apply(Op::Mul, ty, &[distance, stride]);
+            }
+            element = Some(element.map_or(distance, |nearer| self.apply(Op::Add, ty, &[nearer, distance])));
         }
-        let stream = self.stream(Stream::Field { buffer, start: 0, strides: [0; 3] });
-        self.push(Origin::Gather { stream }, [element], size)
+        let (element, start) = (element.expect("a scalar is not gathered"), (layout.element([0; 3]) * size) as i64);
+        let (stream, lanes) = (
+            self.stream(Stream::Field { buffer, start, strides: [0; 3] }),
+            self.splat(Splat::Lanes(ty.bytes()), ty.bytes()),
+        );
+        let first = self.compute(if ty == Type::U32 { Vpbroadcastd } else { Vpbroadcastq }, [element]);
+        let run = self.apply(Op::Add, ty, &[first, lanes]);
+        let gaps = self.compute(Vxorps, [run, element]);
+        self.push(Origin::Gather { stream }, [element, gaps], size)
     }
 }

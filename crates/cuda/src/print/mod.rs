@@ -9,7 +9,7 @@ use std::fmt::{self, Write};
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rollwave_expr::graph::Access;
-use rollwave_expr::{Fold, Type};
+use rollwave_expr::{Field, Fold, Type};
 use rollwave_grid::{Axis, Region};
 use rollwave_stencil::plan::{Kernel, Sink, Target, Wall};
 use rollwave_stencil::{Change, Effect, Storage, Turns};
@@ -35,7 +35,7 @@ pub fn source(kernel: &Kernel, shape: &Shape, storage: &Storage) -> String {
         Skeleton::Sums => rollwave_kernels::SUMS,
         Skeleton::Poisson => rollwave_kernels::POISSON,
         Skeleton::Seams => rollwave_kernels::SEAMS,
-        Skeleton::Loop => rollwave_kernels::LOOP,
+        Skeleton::Loop { .. } => rollwave_kernels::LOOP,
         Skeleton::Direct => rollwave_kernels::DIRECT,
         Skeleton::Overlapped => rollwave_kernels::OVERLAPPED,
         Skeleton::Rolling(_) => rollwave_kernels::ROLLING,
@@ -111,19 +111,31 @@ impl Printer<'_> {
     fn turns(&mut self, turns: &Turns) -> fmt::Result {
         let (kernel, variables) = (self.kernel, turns.variables.len());
         constants!(self, "constexpr int": VARIABLES = variables, OUTPUTS = kernel.shared().count(), EFFECTS = turns.effects.len())?;
+        let packs = self.tiled().map(|_| !turns.effects.is_empty());
+        constants!(self, "constexpr int": UNPACKS = u8::from(packs == Some(false)), PACKS = u8::from(packs == Some(true)))?;
+        if let Some((structs, _)) = self.tiled().cloned() {
+            let way = self.way(kernel.buffer(&structs), &Access::here(&structs));
+            writeln!(self.text, "template <> struct Tiled<0> : {way} {{}};")?;
+        }
         for (number, (_, ty)) in kernel.shared().enumerate() {
             writeln!(self.text, "template <> struct Output<{number}> {{ using Type = {}; }};", type_name(ty))?;
         }
         for (number, (Effect { field, change }, indices, value)) in turns.places().enumerate() {
-            let buffer = kernel.fields.iter().position(|listed| listed == field).expect("the draft lists it");
-            let (way, ticket) =
-                (self.way(buffer, &Access::here(field)), if let Change::Take(it) = change { *it as i64 } else { -1 });
+            let (way, ticket) = (
+                self.way(kernel.buffer(field), &Access::here(field)),
+                if let Change::Take(it) = change { *it as i64 } else { -1 },
+            );
             writeln!(self.text, "template <> struct Effect<{number}> : {way} {{")?;
             constants!(self, "  static constexpr int": INDICES = variables + indices, VALUE = variables + value, TICKET = ticket)?;
             constants!(self, "  static constexpr bool": ADDS = *change != Change::Put)?;
             writeln!(self.text, "}};")?;
         }
         Ok(())
+    }
+
+    /// The array of structs that goes through shared memory, and the members of each.
+    fn tiled(&self) -> Option<&(Field, usize)> {
+        self.kernel.turns.as_ref()?.structs.as_ref().filter(|_| self.shape.shared_bytes() > 0)
     }
 
     fn rolling(&mut self, rolling: &Rolling) -> fmt::Result {
@@ -221,7 +233,13 @@ impl Printer<'_> {
             let (origin, strides) = (layout.element(access.index([0; 3])), access.axes().keep(layout.strides()));
             let written = matches!(&self.kernel.sink, Sink::Fields { targets, .. } if targets.iter().any(|to| to.buffer == *buffer))
                 || self.kernel.turns.iter().flat_map(|turns| &turns.effects).any(|effect| effect.field == access.field);
-            format!("using F{number} = Field<{buffer}, {ty}, {origin}, {}, {}>;\n", strides.iter().join(", "), !written)
+            let whole = format!("Field<{buffer}, {ty}, {origin}, {}, {}>", strides.iter().join(", "), !written);
+            match self.tiled().filter(|(structs, _)| *structs == access.field) {
+                Some((_, members)) => {
+                    format!("using F{number} = Structs<{whole}, {}, {members}>;\n", self.shape.threads)
+                }
+                None => format!("using F{number} = {whole};\n"),
+            }
         };
         self.ways.iter().enumerate().map(definition).collect()
     }

@@ -74,7 +74,7 @@ fn computing(kernel: &Kernel, shape: &Shape, limits: Limits) -> f64 {
     // The cycles that one warp issues for, those that it idles for, and the blocks that are there at once.
     let (busy, idle, at_once) = match &shape.skeleton {
         Skeleton::Scalars
-        | Skeleton::Loop
+        | Skeleton::Loop { .. }
         | Skeleton::Reduce
         | Skeleton::Sums
         | Skeleton::Poisson

@@ -27,6 +27,9 @@ const UNROLLED_STEPS: usize = 1600;
 const LIGHT: usize = 100;
 /// In three dimensions, the planes of this many shared values do not fit in the registers.
 const TOO_MANY_TO_HOLD: usize = 12;
+const LOOP_THREADS: usize = 128;
+/// Every GPU gives a block so much shared memory. A struct too large for it fills several cache lines by itself.
+const LARGEST_TILE: usize = 48 << 10;
 
 pub struct Shape {
     pub skeleton: Skeleton,
@@ -48,7 +51,10 @@ pub enum Skeleton {
     Sums,
     Poisson,
     Seams,
-    Loop,
+    Loop {
+        /// Those of the tile that any array of structs goes through.
+        shared_bytes: usize,
+    },
     Direct,
     Overlapped,
     Rolling(Box<Rolling>),
@@ -130,7 +136,11 @@ fn untiled(kernel: &Kernel, limits: Limits) -> Shape {
         Sink::Folds { .. } => shape(Skeleton::Reduce, [1; 3], 128),
         Sink::Solve(problem) if problem.phase == Phase::Join => shape(Skeleton::Seams, [1; 3], 64),
         Sink::Solve(_) => shape(Skeleton::Poisson, [1; 3], crate::poisson::THREADS),
-        Sink::Fields { .. } if kernel.turns.is_some() => shape(Skeleton::Loop, [128, 1, 1], 128),
+        Sink::Fields { .. } if let Some(turns) = &kernel.turns => {
+            let tile = turns.structs.as_ref().map(|(_, members)| LOOP_THREADS * (members | 1) * size_of::<u64>());
+            let shared_bytes = tile.filter(|&bytes| bytes <= LARGEST_TILE).unwrap_or(0);
+            shape(Skeleton::Loop { shared_bytes }, [LOOP_THREADS, 1, 1], LOOP_THREADS)
+        }
         Sink::Fields { .. } | Sink::Sums { .. } => {
             // A small fill has few points and many loads, which would all queue on one multiprocessor.
             let threads = (region.len() / limits.multiprocessors).clamp(8, 256).next_power_of_two();
@@ -160,7 +170,10 @@ impl Shape {
     }
 
     pub fn shared_bytes(&self) -> usize {
-        self.held.iter().map(|held| held.shared.end).max().unwrap_or(0)
+        match self.skeleton {
+            Skeleton::Loop { shared_bytes } => shared_bytes,
+            _ => self.held.iter().map(|held| held.shared.end).max().unwrap_or(0),
+        }
     }
 
     /// The number of the held value from which a stage reads this buffer's field at `offset`.

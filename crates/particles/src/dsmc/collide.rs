@@ -70,7 +70,8 @@ impl<'a> Collisions<'a> {
         let (first, chance) = (min(floor(&one * &size), &size - 1.0), &one * &size - floor(&one * &size));
         let second = min(floor(other * (&size - 1.0)), &size - 2.0);
         let ids = [first.clone(), &second + second.ge(first)]
-            .map(|place| cells.member(&(&cells.first + place.cast(Type::U32))));
+            // A cell that is done waits on no memory.
+            .map(|place| select(left.gt(0_u32), cells.member(&(&cells.first + place.cast(Type::U32))), 0_u32));
         let [own, theirs] = ids.each_ref().map(|id| Vector::of(self.velocity.iter().map(|part| part.gather([id]))));
         let square = (&own - &theirs).square();
         let rate = self.rate(&square);

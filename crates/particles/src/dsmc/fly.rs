@@ -21,7 +21,7 @@ struct Flight {
 
 impl Dsmc {
     /// A particle meets up to one more wall in a step than there are axes with a diffuse one. Any further walls act as mirrors.
-    pub(super) fn fly(&self, particles: &Particles, velocity: &[Field; 3]) -> Program {
+    pub(super) fn fly(&self, particles: &Particles, id: &Expr, velocity: &[Field; 3]) -> Program {
         let space = particles.space();
         let rough: Axes = space.sides().filter(|&side| self.diffuse(side).is_some()).map(Side::axis).collect();
         let first = Flight { position: particles.position(), velocity: Vector::of(velocity), left: time_step().into() };
@@ -29,7 +29,9 @@ impl Dsmc {
         let mut last = straight.mirrored(particles, space.span());
         if !rough.is_empty() {
             let meetings = 0..=rough.iter().count() as u32;
-            let met = meetings.fold(first, |flight, draw| self.to_the_next_wall(particles, &flight, rough, draw));
+            let met = meetings.fold(first, |flight, draw| {
+                self.to_the_next_wall(particles, &flight, rough, particles.random(id, WALLS, draw))
+            });
             let met = met.flown(particles, &met.left).mirrored(particles, space.span());
             let sides = rough
                 .iter()
@@ -46,7 +48,13 @@ impl Dsmc {
     }
 
     /// The flight as it leaves the first side across the `rough` axes that it comes to in time, or else as it was.
-    fn to_the_next_wall(&self, particles: &Particles, flight: &Flight, rough: Axes, draw: u32) -> Flight {
+    fn to_the_next_wall(
+        &self,
+        particles: &Particles,
+        flight: &Flight,
+        rough: Axes,
+        [a, b, turn, _]: [Expr; 4],
+    ) -> Flight {
         let time_to = |side: Side| {
             let speed = &flight.velocity[side.axis()] * side.outward() as f64;
             select(speed.gt(0.0), particles.clearance(&flight.position, side) / speed, f64::INFINITY)
@@ -56,7 +64,6 @@ impl Dsmc {
         let smooth = particles.space().axes().filter(|&axis| !rough.contains(axis)).collect();
         let there = flight.flown(particles, &soonest).mirrored(particles, smooth);
 
-        let [a, b, turn, _] = particles.random(&particles.id(), WALLS, draw);
         let [away, sideways] = [a, b].map(|it| sqrt(-2.0 * self.molecule.gas_constant() * log(1.0 - it)));
         let on_the_wall = |value: &Expr| {
             value.substitute(particles.coordinates().into_iter().map(Expr::from).zip(there.position.0.clone()))

@@ -4,6 +4,7 @@
 
 mod collide;
 mod fly;
+mod order;
 mod sample;
 
 use std::f64::consts::{PI, SQRT_2};
@@ -14,6 +15,7 @@ use rollwave_solvers::{Fault, alarm};
 use rollwave_stencil::operators::{maximum, mean, minimum};
 
 use self::collide::Collisions;
+use self::order::Order;
 use self::sample::Samples;
 use crate::system::{POSITION, VELOCITY};
 use crate::{Cells, Particles, System, Vector};
@@ -111,7 +113,7 @@ impl Dsmc {
 
     /// Its system. Each particle has the values `x`, `y`, `z`, `molecule_u`, `molecule_v` and `molecule_w`. Each cell has `n`,
     /// `rho`, `u`, `v`, `w`, `T`, `p`, `stress_xy`, `stress_xz` and `stress_yz`. The whole has `collision_frequency`: the collisions
-    /// of a molecule in a unit of time, since the start.
+    /// of a molecule in a unit of time, since the start. The particles' own coordinates are in no fixed order.
     pub fn system(&self, particles: &Particles) -> Result<System, GridError> {
         let (space, cells) = (particles.space(), Cells::of_the_grid(particles)?);
         let (velocity, coordinates) = (VELOCITY.map(|name| particles.attribute(name)), particles.coordinates());
@@ -145,19 +147,20 @@ impl Dsmc {
         );
         start.append(&too_wide.raise_if(path.lt(widest), &path));
         start.set(&dt, PART * min(&path, narrowest) / sqrt(mean(Vector::of(&velocity).square())));
-        start.append(&collisions.start()).append(&cells.sort()).append(&samples.take(true));
+        let order = Order::new(particles, &cells, [&coordinates[..], &velocity].concat());
+        start.append(&collisions.start()).append(&cells.sort()).append(&samples.take(true)).append(&order.start());
 
         let longest = 2.0 * PART * path / sqrt(3.0 * self.molecule.gas_constant() * &temperature);
         let mut each_step = too_long.raise_if(time_step().gt(&longest), longest);
-        each_step.append(&self.fly(particles, &velocity));
+        each_step.append(&self.fly(particles, &order.id, &velocity));
         // Collisions relax the stress, so a sample on one side of them alone is of first order in the step (Rader et al. 2006).
         let is_due = modulo(step() + 1.0, self.sample_every as f64).equals(0.0);
         each_step.append(&cells.sort()).when(&is_due, samples.take(false));
-        each_step.append(&collisions.collide()).when(is_due, samples.take(false));
+        each_step.append(&collisions.collide()).when(is_due, samples.take(false)).append(&order.renew());
         let system = System::new(particles, [start, each_step], dt.into(), faults.iter().chain([&collisions.too_many]));
         let system = system
-            .with_vector(POSITION, &particles.position())
-            .with(VELOCITY.map(|it| format!("molecule_{it}")).into_iter().zip(&velocity));
+            .with_vector(POSITION, &particles.position().map(|_, x| order.by_id(x)))
+            .with(VELOCITY.iter().zip(&velocity).map(|(name, part)| (format!("molecule_{name}"), order.by_id(part))));
         Ok(system.with(samples.fields()).with([("collision_frequency", collisions.frequency())]))
     }
 

@@ -201,6 +201,11 @@ impl Kernel {
         sharing.flat_map(|(number, stage)| stage.output_types().map(move |ty| (number, ty)))
     }
 
+    /// The number of the buffer that holds one of its fields.
+    pub fn buffer(&self, field: &Field) -> usize {
+        self.fields.iter().position(|listed| listed == field).expect("the draft lists every field")
+    }
+
     /// Each read of a shared value: the stage that reads, the value's number, and the offset.
     pub fn shared_reads(&self) -> impl Iterator<Item = (usize, usize, Index)> {
         self.stages.iter().enumerate().flat_map(|(reader, stage)| {

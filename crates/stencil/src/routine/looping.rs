@@ -2,7 +2,7 @@
 
 use rollwave_expr::graph::{Access, Source, Value};
 use rollwave_expr::{Field, Type};
-use rollwave_grid::{Location, Region};
+use rollwave_grid::{Axis, Location, Region};
 
 use super::elaborate::Elaboration;
 use super::{Purpose, Store, Work};
@@ -19,6 +19,10 @@ pub struct Turns {
     pub first: Vec<Value>,
     /// Their next values; and then for each effect, an index for each axis of its field, and its value.
     pub turn: Vec<Value>,
+    /// The numbers of the variables that hold a [column](Loop::column), each with its table. No result reads them.
+    pub columns: Vec<(usize, Field)>,
+    /// An array of structs and the members of each, if all that it does is to [pack](crate::Program::pack) or unpack those.
+    pub structs: Option<(Field, usize)>,
     /// The effects.
     pub effects: Vec<Effect>,
     /// What is stored at the end.
@@ -28,6 +32,11 @@ pub struct Turns {
 }
 
 impl Turns {
+    /// The rows that each of those tables has, or 1 with none.
+    pub fn rows(&self) -> i64 {
+        self.columns.first().map_or(1, |(_, table)| table.points().end[Axis::Y])
+    }
+
     /// Each effect, and the place among the outputs of a turn of its first index and of its value.
     pub fn places(&self) -> impl Iterator<Item = (&Effect, usize, usize)> {
         self.effects.iter().scan(self.variables.len(), |next, effect| {
@@ -71,6 +80,11 @@ impl Elaboration<'_> {
             return Err(Error::Program("the first value of a loop's variable reads another".into()));
         }
 
+        let (columns, structs) = (each.columns.clone(), each.structs.clone());
+        if graph.fields(last.iter().copied()).any(|field| columns.iter().any(|(it, _)| variables[*it] == *field)) {
+            return Err(Error::Program("a loop's result reads a column, which only its turns have".into()));
+        }
+
         let store = |(result, value): (&Assignment, Value)| Store {
             target: Access::here(&result.field),
             value,
@@ -80,7 +94,8 @@ impl Elaboration<'_> {
         let results = each.results.iter().zip(last).map(store).collect();
         let (effects, is_single) = (each.effects.iter().map(|it| it.0.clone()).collect(), each.condition.is_none());
         variables.iter().for_each(|variable| _ = self.touched.shift_remove(variable));
-        let turns = Turns { region, variables, first: first_values, turn, effects, results, is_single };
+        let turns =
+            Turns { region, variables, first: first_values, turn, columns, structs, effects, results, is_single };
         self.push(Purpose::Loop, Work::Loop(turns.into()))
     }
 }
@@ -92,6 +107,18 @@ fn check(each: &Loop) -> Result<()> {
     }
     if let Some(Assignment { field, .. }) = each.results.iter().find(|result| result.field.grid() != Some(&each.list)) {
         return refuse(format!("a loop's result `{field}` is not on its list"));
+    }
+    let size = |table: &Field| table.grid().filter(|grid| grid.span() == table.axes()).map(|_| table.points().size());
+    let rows = each.columns.first().map_or(1, |(_, table)| table.points().size()[Axis::Y]);
+    if let Some((_, table)) = each.columns.iter().find(|it| size(&it.1) != Some([each.list.cell_count(), rows, 1])) {
+        return refuse(format!(
+            "each of a loop's tables has a column for each point, and as many rows, unlike `{table}`"
+        ));
+    }
+    if let Some((structs, _)) =
+        each.structs.as_ref().filter(|it| size(&it.0) != Some([each.list.cell_count() * it.1, 1, 1]))
+    {
+        return refuse(format!("`{structs}` is not a list of every member of every struct"));
     }
     for (Effect { field, change }, _, indices, _) in &each.effects {
         if field.grid().is_none_or(|grid| grid.span() != field.axes() || grid.dimensions() != indices.len()) {

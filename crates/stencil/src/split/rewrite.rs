@@ -133,8 +133,7 @@ impl Rewriter<'_> {
         let further = apply(Op::Add, &[index, ahead]);
         let (is_short, wrapped) = (apply(Op::Less, &[further, length]), apply(Op::Sub, &[further, length]));
         let place = apply(Op::Select, &[is_short, further, wrapped]);
-        let is_within = apply(Op::Less, &[place, last]);
-        let place = apply(Op::Select, &[is_within, place, last]);
+        let place = apply(Op::Min, &[place, last]);
         apply(Op::Add, &[place, first])
     }
 

@@ -106,6 +106,7 @@ fn notch(entry: &Entry, scope: &Scope) -> Read<Notch> {
 
 /// The bonds of a point among uniform cells, unless they are more than a list may have.
 fn room_on_a_lattice(grid: &Grid, horizon: f64) -> Option<u64> {
+    let horizon = Peridynamics::reach(horizon);
     let steps = |axis: Axis| {
         let (width, most) = (grid.line(axis).min_width(), grid.line(axis).cells() as i64 - 1);
         let reach = ((horizon / width + 1e-6) as i64).min(most).min(MOST_BONDS as i64).min(if grid.dimensions() == 3 {

@@ -25,6 +25,7 @@ macro_rules! tests {
                 incompressible_flows = |contenders| suite::projections::flows(contenders, $one_in),
                 poisson = |contenders| suite::projections::every_mix_of_sides(contenders, $one_in - 1),
                 particles = suite::particles::systems,
+                layouts_of_particles = suite::particles::layouts,
                 sums_along_axes = suite::programs::sums_along_axes,
                 random_systems_1 = |contenders| suite::systems::check(contenders, 0, $systems),
                 random_systems_2 = |contenders| suite::systems::check(contenders, 1, $systems),

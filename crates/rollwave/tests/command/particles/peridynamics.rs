@@ -11,14 +11,29 @@ monitor = { stored = "strain_energy / (13 * 12 * 11)", most = "maximum(bonds)" }
 
 /// 9 K s^2 / 2, where K is 2/3 of Young's modulus.
 const STORED: f64 = 9e-6;
+/// The precision in which springs are kept.
+const SPRINGS: f64 = f32::EPSILON as f64;
 
 #[test]
 fn a_uniform_stretch_stores_the_energy_of_the_bulk_modulus() {
     for (horizon, bonds) in [(3.015, 122.0), (4.0, 256.0)] {
         let results = run(BLOCK, &[&format!("peridynamics.horizon={horizon}")]);
         assert_eq!(results.last("most"), bonds);
-        assert_below(results.column("stored")[0] / STORED - 1.0, 1e-9);
+        assert_below(results.column("stored")[0] / STORED - 1.0, SPRINGS);
     }
+}
+
+#[test]
+fn f32_keeps_a_small_strain_in_small_units() {
+    let stretch = ["x", "y", "z"].map(|axis| format!("initial.displacement_{axis}=1e-7 * {axis}"));
+    let mut settings = Vec::from_iter(stretch.iter().map(String::as_str));
+    settings.extend(["grid.x=[0,13e-9]", "grid.y=[0,12e-9]", "grid.z=[0,11e-9]", "peridynamics.horizon=3e-9"]);
+    settings.extend([
+        "numerics.precision=f32",
+        "peridynamics.youngs_modulus=3e11",
+        "monitor.stored=mean(energy_density)",
+    ]);
+    assert_below(run(BLOCK, &settings).column("stored")[0] / (1e3 * STORED) - 1.0, 1e-4);
 }
 
 #[test]
@@ -43,7 +58,7 @@ fn a_cloud_from_a_file_stores_that_energy_too() {
     desk.call("run case.toml", &settings).expect(0, &["1500 particles"]);
     desk.call("check case.toml", &[settings[0], settings[1], "peridynamics.neighbours=20"])
         .expect(2, &["raise `neighbours`"]);
-    assert_below(desk.results("out/case").column("stored")[0] / STORED - 2.0, 1e-9);
+    assert_below(desk.results("out/case").column("stored")[0] / STORED - 2.0, SPRINGS);
 }
 
 #[test]
@@ -70,7 +85,6 @@ fn what_would_go_wrong_is_reported_with_its_remedy() {
     let small = "grid.cells=[40,16]";
     assert_fails("notched-plate", &[small, "time.dt=1e-5"], &["too long for the bonds", "keep `dt` below"]);
     assert_fails("notched-plate", &[small, "peridynamics.horizon=1e-4"], &["no point has a bond"]);
-    assert_fails("notched-plate", &[small, "numerics.precision=f32"], &["use `f64`"]);
     assert_fails(
         "notched-plate",
         &[small, "peridynamics.grips={ where = 'x < 0.1 * dx' }"],
