@@ -49,7 +49,7 @@ pub(crate) enum Kind {
     Read(Definition),
     Profile(Profile),
     /// With any bound on how far it is from the current point.
-    Gather(Field, Option<rollwave_grid::Index>),
+    Gather(Field, crate::graph::Reach),
     /// An operation, and the type that its operands are converted to.
     Apply(Op, Type),
     Function(Function),

@@ -5,10 +5,11 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use rollwave_grid::{Axes, Axis, Grid, Index, Location, Region};
+use rollwave_grid::{Axes, Axis, Grid, Location, Region};
 
 use crate::expr::Kind;
 use crate::geometry::Profile;
+use crate::graph::Reach;
 use crate::{Expr, ExprError, OnGrid, Type, floor, max, min, modulo};
 
 /// Stored values with a name: one for each point of a grid, or of some of its axes, or a single scalar.
@@ -157,7 +158,7 @@ impl Field {
     /// Indices are rounded down and kept within the field. They may come from another grid. On several ranks each
     /// needs a copy of the whole field for this, and for [`gather_near`](Self::gather_near) only a halo.
     pub fn gather(&self, indices: impl IntoIterator<Item = impl Into<Expr>>) -> Expr {
-        self.gather_within(indices.into_iter().map(Into::into).collect(), None)
+        self.gather_within(indices.into_iter().map(Into::into).collect(), Reach::Anywhere)
     }
 
     /// The value at a point that is some computed `offsets` from the current one, in cells. They are rounded down, and kept
@@ -170,10 +171,10 @@ impl Field {
             let index = grid.index(axis) + min(max(floor(offset), -most), most).cast(Type::F64);
             if line.is_periodic() { modulo(index, line.cells() as f64) } else { index }
         };
-        self.gather_within(offsets.map(index).collect(), Some(reach.map(i64::from)))
+        self.gather_within(offsets.map(index).collect(), Reach::Near(reach.map(i64::from)))
     }
 
-    fn gather_within(&self, indices: Vec<Expr>, reach: Option<Index>) -> Expr {
+    fn gather_within(&self, indices: Vec<Expr>, reach: Reach) -> Expr {
         let needed = self.axes().iter().count();
         if indices.len() != needed {
             let message = format!("a gather from `{self}` takes {needed} indices, not {}", indices.len());

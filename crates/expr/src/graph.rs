@@ -60,11 +60,21 @@ pub enum Source {
     Constant(u64),
     /// A field.
     Read(Access),
-    /// A field, at the `U32` indices that the operands give for each axis that it spans. They count as signed. There may
-    /// be a bound on how far they are from the current point.
-    Gather(Field, Option<Index>),
+    /// A field, at the `U32` indices that the operands give for each axis that it spans. They count as signed.
+    Gather(Field, Reach),
     /// An operation on the operands.
     Apply(Op),
+}
+
+/// How far a gather goes, which is what a rank needs of its field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reach {
+    /// To any point.
+    Anywhere,
+    /// So many cells from the current point.
+    Near(Index),
+    /// One cell from those that the rank has.
+    Home,
 }
 
 /// One step of a computation.

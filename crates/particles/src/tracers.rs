@@ -3,14 +3,15 @@
 //! Each part of the velocity is kept on the faces that it passes through, for the start and the end of each step. Between
 //! those it is linear in space and in time. At the corners of cells, a sliding wall would drive particles into the next one.
 
+use itertools::iproduct;
 use rollwave_expr::{Expr, Field, expm1, rarely, select, time_step};
 use rollwave_grid::Location;
 use rollwave_solvers::{Equations, Fault, Integrator, alarm};
 use rollwave_stencil::operators::{maximum, minimum, relocate};
-use rollwave_stencil::{Assignment, Program};
+use rollwave_stencil::{Assignment, Herd, Program};
 
 use crate::system::{POSITION, VELOCITY};
-use crate::{Particles, System, Vector, interpolate};
+use crate::{Particles, System, Vector, cell_of, interpolate};
 
 /// A flow through a side is rounding, if it explains less than this part of a particle's way beyond it.
 const LEAK: f64 = 1e-3;
@@ -78,38 +79,40 @@ impl Tracers {
         start.set(&inside, 1.0).append(&outside.raise_if(maximum(!particles.is_within(&position)), 0.0));
         step.observe(present.set(new).chain(Vector::of(new).set(old)));
         old.iter().for_each(|field| _ = step.scratch(field));
-        let velocity = match &self.inertia {
+
+        let companions: &[&str] = match (&self.inertia, self.integrator) {
+            (None, Integrator::Euler) => &[],
+            (None, Integrator::Rk4) => &["start", "sum"],
+            _ => &["start"],
+        };
+        let herd = Herd {
+            fields: [&coordinates[..], &own, std::slice::from_ref(&inside)].concat(),
+            scratch: iproduct!(companions, &coordinates).map(|(name, x)| x.companion(name)).collect(),
+            cell: cell_of(space, &position),
+        };
+        // Each of these moves reads the flow only where it starts from.
+        let (here, mut moves) = (flow.at(&position, 1.0), Vec::<Vec<Assignment>>::new());
+        let first = match &self.inertia {
             None => {
                 let mut part = 0.0;
                 for stage in self.integrator.stages() {
                     let rate = flow.at(&position, std::mem::replace(&mut part, stage.reached)) * &inside;
-                    step.set_together(
-                        coordinates
-                            .iter()
-                            .zip(&rate.0)
-                            .flat_map(|(x, rate)| self.integrator.assignments(stage, x, rate)),
-                    );
+                    let parts = coordinates.iter().zip(&rate.0);
+                    moves.push(parts.flat_map(|(x, rate)| self.integrator.assignments(stage, x, rate)).collect());
                 }
-                step.set_together(confined(particles, &flow, &position, None));
-                flow.at(&position, 1.0)
+                moves.extend([confined(particles, &flow, None), here.set(&own).collect()]);
+                here
             }
             Some(inertia) => {
                 let response_time = particles.keep("response time", &inertia.response_time, &mut start);
                 start.append(&unsound.raise_if(!minimum(&response_time).gt(0.0), minimum(&response_time)));
-                let first =
-                    flow.at(&position, 1.0).map(|axis, flow| inertia.velocity[axis].as_ref().unwrap_or(flow).clone());
-                start.set_watched(first.set(&own), &alarm());
-                let [moved, velocity] =
-                    Inertia { response_time, ..inertia.clone() }.advanced(&flow, &position, &Vector::of(&own));
-                let is_inside = inside.gt(0.0);
-                let velocity = velocity.or_unless(&is_inside, &Vector::of(&own));
-                step.set_watched(
-                    confined(particles, &flow, &moved.or_unless(&is_inside, &position), Some((&velocity, &own))),
-                    &alarm(),
-                );
-                Vector::of(&own)
+                moves.extend(Inertia { response_time, ..inertia.clone() }.moves(particles, &flow, &own, &herd.scratch));
+                moves.push(confined(particles, &flow, Some(&own)));
+                here.map(|axis, flow| inertia.velocity[axis].as_ref().unwrap_or(flow).clone())
             }
         };
+        start.roam(&herd, first.set(&own), &alarm());
+        moves.into_iter().for_each(|assignments| _ = step.roam(&herd, assignments, &alarm()));
         let system = System {
             particles: particles.clone(),
             equations: faults.iter().fold(equations.after_each_step(&step), Equations::failing_on),
@@ -117,13 +120,14 @@ impl Tracers {
             time_step: f64::INFINITY.into(),
             values: Vec::new(),
         };
-        system.with_vector(POSITION, &position).with_vector(VELOCITY, &velocity).with([("inside", inside)])
+        system.with_vector(POSITION, &position).with_vector(VELOCITY, &Vector::of(own)).with([("inside", inside)])
     }
 }
 
 impl Inertia {
-    /// The position and the velocity after a step, exact where the flow along the way is linear in time.
-    fn advanced(&self, flow: &Flow, position: &Vector, velocity: &Vector) -> [Vector; 2] {
+    /// A step, exact where the flow along the way is linear in time. The first move is as if the flow stayed as it was
+    /// `before`, and the second allows for its change.
+    fn moves(&self, particles: &Particles, flow: &Flow, velocity: &[Field], before: &[Field]) -> [Vec<Assignment>; 2] {
         let (settling, steps) = (&self.acceleration * &self.response_time, time_step() / &self.response_time);
         // With s in response times, these are the mean of e^-s over the step, and that of 1 - e^-s over its length.
         let kept = -expm1(-&steps) / &steps;
@@ -131,25 +135,25 @@ impl Inertia {
             (1.0 - &steps / (first + 1.0) * (1.0 - &steps / (first + 2.0) * (1.0 - &steps / (first + 3.0)))) / first
         };
         let ramp = select(steps.lt(0.01), series(2.0), (1.0 - &kept) / &steps);
-        let before = flow.at(position, 0.0) + &settling;
-        let slip = velocity - &before;
-        let guess = position + &((&before + &(&slip * &kept)) * time_step());
-        let change = flow.at(&guess, 1.0) + &settling - &before;
+        let (position, coordinates, own) = (particles.position(), particles.coordinates(), Vector::of(velocity));
+        let is_inside = particles.attribute("inside").gt(0.0);
+        let moved = |speed: Vector| (&position + &(speed * time_step())).or_unless(&is_inside, &position);
+
+        let first = flow.at(&position, 0.0) + &settling;
+        let guess = moved(&first + &((&own - &first) * &kept));
+        let change = flow.at(&position, 1.0) + &settling - &Vector::of(before);
+        let slip = (&own - &Vector::of(before)) * (1.0 - &kept * steps);
+        let last = (Vector::of(before) + &slip + &(&change * (1.0 - kept))).or_unless(&is_inside, &own);
         [
-            guess + &(&change * ((0.5 - ramp) * time_step())),
-            before + &(slip * (1.0 - &kept * steps)) + &(change * (1.0 - kept)),
+            guess.set(&coordinates).chain(first.set(before)).collect(),
+            moved(change * (0.5 - ramp)).set(&coordinates).chain(last.set(velocity)).collect(),
         ]
     }
 }
 
-/// Brings a `position` back into the box, with any `velocity` and the fields that hold that.
-fn confined(
-    particles: &Particles,
-    flow: &Flow,
-    position: &Vector,
-    velocity: Option<(&Vector, &[Field])>,
-) -> Vec<Assignment> {
-    let (space, inside) = (particles.space(), particles.attribute("inside"));
+/// Brings the particles back into the box, with any `velocity` of their own.
+fn confined(particles: &Particles, flow: &Flow, velocity: Option<&[Field]>) -> Vec<Assignment> {
+    let (space, inside, position) = (particles.space(), particles.attribute("inside"), &particles.position());
     let leaves = space.sides().map(|side| {
         let (beyond, outwards) = (-particles.clearance(position, side), side.outward() as f64 * time_step());
         let passing = interpolate(&flow.0[1][side.axis() as usize], position) * outwards;
@@ -163,9 +167,8 @@ fn confined(
             false => particles.bounced(axis, &position[axis]),
         };
         assignments.push(Assignment::new(&x, select(&stays, bounced, &position[axis])));
-        assignments.extend(velocity.map(|(it, fields)| {
-            Assignment::new(&fields[axis as usize], select(&stays & is_turned, -&it[axis], &it[axis]))
-        }));
+        let part = velocity.map(|parts| &parts[axis as usize]);
+        assignments.extend(part.map(|part| Assignment::new(part, select(&stays & is_turned, -part, part))));
     }
     assignments
 }

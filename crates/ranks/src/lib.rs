@@ -123,6 +123,19 @@ impl Ranks {
         all
     }
 
+    /// The same, where each gives any number of words.
+    pub fn join(self, own: &[u64]) -> Vec<u64> {
+        let mut parts = Vec::from_iter(self.gather(&[own.len()]).into_iter().map(|length| vec![0; length]));
+        let others = |peer: usize, length: usize| peer != self.rank() && length > 0;
+        let sent =
+            (0..self.count()).filter(|&peer| others(peer, own.len())).map(|peer| (peer, bytemuck::cast_slice(own)));
+        let received = parts.iter_mut().enumerate().filter(|(peer, part)| others(*peer, part.len()));
+        let received = received.map(|(peer, part)| (peer, bytemuck::cast_slice_mut(part)));
+        self.trade_slices(&Vec::from_iter(sent), &mut Vec::from_iter(received));
+        parts[self.rank()].copy_from_slice(own);
+        parts.concat()
+    }
+
     /// Whether something `holds` on every rank.
     pub fn all(self, holds: bool) -> bool {
         if self.count() == 1 { holds } else { !self.gather(&[u8::from(holds)]).contains(&0) }

@@ -24,6 +24,7 @@
 mod backend;
 pub mod cache;
 mod demand;
+mod herd;
 mod host;
 mod looping;
 mod machine;
@@ -40,6 +41,7 @@ mod tiling;
 pub use backend::{Action, Backend, Batch, Block, Buffer, Estimate, HostBuffer, Launch, Memory, Part, Plan, Spot};
 use bytesize::ByteSize;
 pub use demand::Demand;
+pub use herd::Herd;
 pub use host::HostMemory;
 pub use looping::{Change, Effect, Loop};
 pub use machine::{Download, Forecast, Machine, ProgramId};

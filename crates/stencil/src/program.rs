@@ -1,11 +1,12 @@
 //! What an author asks a machine to do.
 
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 use rollwave_boundary::Boundaries;
 use rollwave_expr::{Expr, Field};
 use rollwave_grid::Region;
 
-use crate::{Error, Loop, Result};
+use crate::{Error, Herd, Loop, Result};
 
 /// What holds whenever a program reads a field. A program never has to ask for it.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +17,8 @@ pub struct Constraints {
     pub definitions: IndexMap<Field, Expr>,
     /// Those among them whose formula gives their Laplacian, and not their value.
     pub potentials: IndexSet<Field>,
+    /// The herds that are spread over several ranks. A machine finds them in its usual program.
+    pub herds: Vec<Herd>,
 }
 
 impl Constraints {
@@ -38,13 +41,26 @@ pub struct Program {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Statement {
-    Set { assignments: Vec<Assignment>, watch: Option<Field> },
+    Set {
+        assignments: Vec<Assignment>,
+        watch: Option<Field>,
+    },
     Observe(Vec<Assignment>),
     When(Expr, Program),
     HaltIf(Expr),
     Settle(Field),
     Invert(Field),
     Loop(Loop),
+    Roam {
+        herd: Herd,
+        assignments: Vec<Assignment>,
+        alarm: Field,
+    },
+    /// Gives every rank the entries that all have sent, each of some `width`.
+    Pool {
+        parcels: [Field; 2],
+        width: usize,
+    },
 }
 
 /// A new value for a field.
@@ -154,11 +170,22 @@ impl Program {
     /// The fields that it sets through [`set_watched`](Self::set_watched).
     pub fn watched(&self) -> Vec<Field> {
         let watched = |statement: &Statement| match statement {
-            Statement::Set { assignments, watch: Some(_) } => assignments.iter().map(|set| set.field.clone()).collect(),
+            Statement::Set { assignments, watch: Some(_) } | Statement::Roam { assignments, .. } => {
+                assignments.iter().map(|set| set.field.clone()).collect()
+            }
             Statement::When(_, body) => body.watched(),
             _ => Vec::new(),
         };
         self.statements.iter().flat_map(watched).collect()
+    }
+
+    pub(crate) fn herds(&self) -> Vec<Herd> {
+        let herds = |statement: &Statement| match statement {
+            Statement::Roam { herd, .. } => vec![herd.clone()],
+            Statement::When(_, body) => body.herds(),
+            _ => Vec::new(),
+        };
+        self.statements.iter().flat_map(herds).unique().collect()
     }
 
     pub(crate) fn inverts(&self) -> bool {

@@ -33,6 +33,8 @@ enum Cargo {
     Partials(Vec<(usize, Partial)>),
     /// The way out, and the way in.
     Pieces([Lane; 2]),
+    /// The buffers for both ways, the element at which they start, and the words in an entry.
+    Parcels { buffers: [Buffer; 2], start: usize, width: usize },
 }
 
 /// A room for messages, whose addresses count from its start, and the copies that fill it or empty it.
@@ -100,6 +102,10 @@ impl Round {
             Goods::Partials(all) => {
                 Cargo::Partials(all.iter().map(|it| (storage.slot(&it.scalar), it.clone())).collect())
             }
+            Goods::Parcels { parcels, width } => {
+                let start = storage.layout(&parcels[0]).element([0; 3]);
+                Cargo::Parcels { buffers: parcels.each_ref().map(&buffer), start, width: *width }
+            }
             Goods::Pieces { pieces, rooms: [outgoing, incoming] } => {
                 let mut out = lane(outgoing, &pieces.sent, out, true);
                 out.copies.copies.extend(pieces.kept.iter().map(|[from, to]| block(from, [spot(from), spot(to)])));
@@ -119,6 +125,7 @@ impl Round {
         }
         match &self.cargo {
             Cargo::Partials(partials) => self.combine(partials, backend.memory()),
+            Cargo::Parcels { buffers, start, width } => self.pool(*buffers, *start, *width, backend.memory()),
             Cargo::Pieces(lanes @ [out, back]) => {
                 backend.submit(&out.copies)?;
                 backend.memory().wait()?;
@@ -141,6 +148,19 @@ impl Round {
                 fold.finish(&mut Vec::from_iter(ranks.iter().map(|rank| all[rank * partials.len() + number])));
         }
         memory.upload(self.scalars, 0, bytemuck::cast_slice(&scalars))
+    }
+
+    fn pool(&self, [sent, received]: [Buffer; 2], start: usize, width: usize, memory: &mut dyn Memory) -> Result<()> {
+        let mut words = vec![0_u64; start + 1];
+        memory.download(sent, bytemuck::cast_slice_mut(&mut words))?;
+        words.resize(start + 1 + width * words[start] as usize, 0);
+        memory.download(sent, bytemuck::cast_slice_mut(&mut words))?;
+        let entries = self.ranks.join(&words[start + 1..]);
+        memory.upload(
+            received,
+            8 * start,
+            bytemuck::cast_slice(&[&[(entries.len() / width) as u64], &entries[..]].concat()),
+        )
     }
 
     fn carry(&self, lanes @ [out, back]: &[Lane; 2], backend: &mut dyn Backend, staging: &mut Staging) -> Result<()> {

@@ -57,6 +57,31 @@ fn every_bundled_case_runs_unchanged() {
     }
 }
 
+/// They cross several shares in a step, go round the periodic axis, bounce, and leave.
+const DRIFT: &str = r#"
+grid = { cells = [23, 9], x = [0, 2], y = { range = [0, 1], stretch = 1 }, periodic = ["x"] }
+equations = { T = 1 }
+boundary = { others = { T = "even" } }
+time = { steps = 30, dt = 0.1, stop_when = "mean(tracers_inside) < 0.05" }
+monitor = { spread = "maximum(tracers_x * tracers_v)" }
+output = { every = 1.0, pictures = [] }
+tracers = { count = 500, flow = { x = "15 * y + T", y = "sin(pi * x) * y" } }
+"#;
+
+#[test]
+fn tracers_pass_from_rank_to_rank() {
+    let inertia = ["tracers.response_time=0.1 + random()", "tracers.acceleration={ y = -3 }"];
+    for settings in [&["tracers.integrator=rk4"][..], &["numerics.precision=f32"], &inertia] {
+        let desk = Desk::with(DRIFT);
+        compare(&desk, "case.toml", settings, &["4x1", "2x3"], 0.0);
+        desk.launch("3", "run case.toml --out resumed", &[settings, &["time.steps=10"]].concat()).expect(0, &[]);
+        desk.launch("2", "run case.toml --out resumed --resume", settings).expect(0, &[]);
+        assert_alike(&desk, ["alone", "resumed"], 0.0);
+        let plan = desk.launch("2", "explain case.toml", settings).expect(0, &["hand points"]);
+        assert!(!plan.out.contains("trade points of"), "{}", plan.out);
+    }
+}
+
 const DUCT: &str = r#"
 [grid]
 cells = [27, 19, 13]

@@ -84,7 +84,7 @@ impl Machine {
     pub fn shared(
         backend: Box<dyn Backend>,
         precision: Precision,
-        constraints: Constraints,
+        mut constraints: Constraints,
         (grid, usual): (&Grid, &Program),
     ) -> Result<Machine> {
         let (ranks, mut usual) = (Ranks::current()?, usual.clone());
@@ -95,10 +95,13 @@ impl Machine {
         }
         constraints.potentials.iter().for_each(|field| _ = usual.push(Statement::Settle(field.clone())));
         let ladder =
-            Routine::new(&usual, &constraints, precision, false)?.operations.into_iter().find_map(|operation| {
-                if let Work::Solve { problem, .. } = operation.work { Some(problem.ladder.axis) } else { None }
-            });
+            Routine::new(&usual, (&constraints, &Share::WHOLE), precision, false)?.operations.into_iter().find_map(
+                |operation| {
+                    if let Work::Solve { problem, .. } = operation.work { Some(problem.ladder.axis) } else { None }
+                },
+            );
         let storage = Storage::new(precision, !backend.tiling().unpadded, Share::new(ranks, grid, ladder)?);
+        constraints.herds.extend(usual.herds().into_iter().filter(|_| ranks.count() > 1));
         Ok(Machine { storage, ..Machine::new(backend, precision, constraints) })
     }
 
@@ -145,10 +148,18 @@ impl Machine {
         Ok(ProgramId(self.programs.insert_full(key, Loaded { plan, touched, state: State::Planned }).0))
     }
 
+    /// All that a planned program does, before any choice of how.
+    pub fn routine(&self, program: ProgramId) -> Result<Routine> {
+        let ((program, ..), _) = self.programs.get_index(program.0).expect("the program is this machine's");
+        Ok(self.elaborate(program, false)?.0)
+    }
+
     /// The routine, and a storage with room for it. A program that is refused thus leaves no trace in the layouts.
     fn elaborate(&self, program: &Program, repeated: bool) -> Result<(Routine, Storage)> {
-        let (routine, mut storage) =
-            (Routine::new(program, &self.constraints, self.storage.precision(), repeated)?, self.storage.clone());
+        let (routine, mut storage) = (
+            Routine::new(program, (&self.constraints, self.storage.share()), self.storage.precision(), repeated)?,
+            self.storage.clone(),
+        );
         for (field, points) in &routine.touched {
             storage.reserve_ghosts(field, *points)?;
         }
@@ -172,11 +183,13 @@ impl Machine {
         Ok(())
     }
 
-    /// Plans what makes the points of `field` current: its definition, or the conditions that set its walls.
+    /// Plans what makes the points of `field` current: its definition, the conditions that set its walls, or the other
+    /// ranks' part of its herd.
     pub fn load_settling(&mut self, field: &Field) -> Result<Option<ProgramId>> {
         self.storage.reserve_ghosts(field, field.points())?;
-        let Constraints { boundaries, definitions, .. } = &self.constraints;
-        let settles = definitions.contains_key(field) || boundaries.free_points(field) != field.points();
+        let Constraints { boundaries, definitions, herds, .. } = &self.constraints;
+        let roams = herds.iter().any(|herd| herd.fields.contains(field));
+        let settles = roams || definitions.contains_key(field) || boundaries.free_points(field) != field.points();
         settles.then(|| self.load_occasional(Program::default().push(Statement::Settle(field.clone())))).transpose()
     }
 

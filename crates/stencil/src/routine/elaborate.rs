@@ -13,7 +13,7 @@ use rollwave_grid::{Axis, Location, Region};
 use super::ghosts::Slab;
 use super::{Operation, Purpose, Routine, Store, Term, Work, control};
 use crate::program::{Points, Statement};
-use crate::{Assignment, Constraints, Error, Program, Result, demand};
+use crate::{Assignment, Constraints, Error, Program, Result, Share, demand};
 
 /// A [`Store`] whose value is still an expression.
 pub(super) struct Wanted {
@@ -26,12 +26,14 @@ pub(super) struct Wanted {
 pub(super) struct Elaboration<'a> {
     pub constraints: &'a Constraints,
     pub lowering: Lowering,
-    operations: Vec<Operation>,
+    pub share: &'a Share,
+    pub operations: Vec<Operation>,
+    pub discarded: Vec<Field>,
     pub touched: IndexMap<Field, Region>,
     /// The conditions around the current statement, outermost first.
     guards: Vec<Expr>,
     /// The defined fields and reductions that have been computed since the last assignment.
-    fresh: HashSet<Field>,
+    pub fresh: HashSet<Field>,
     /// The ghost points that have been set since the last assignment.
     pub filled: Vec<Slab>,
     /// The defined fields that are being computed, which must not need themselves.
@@ -40,17 +42,26 @@ pub(super) struct Elaboration<'a> {
     pub nested_fills: usize,
     /// Whether the current statement only looks at the fields.
     pub observing: bool,
+    /// Whether it wants each rank's own copy of a herd.
+    pub is_roaming: bool,
     /// Whether a sum may depend on its order, and so on the number of ranks.
     sums_may_round: bool,
 }
 
 impl Routine {
-    /// Works out all that `program` needs in order to run under `constraints`.
-    pub fn new(program: &Program, constraints: &Constraints, precision: Precision, repeated: bool) -> Result<Routine> {
+    /// Works out all that `program` needs in order to run under `constraints`, on a rank with some `share`.
+    pub fn new(
+        program: &Program,
+        (constraints, share): (&Constraints, &Share),
+        precision: Precision,
+        repeated: bool,
+    ) -> Result<Routine> {
         let mut elaboration = Elaboration {
             constraints,
             lowering: Lowering::new(precision),
+            share,
             operations: Vec::new(),
+            discarded: program.scratch.clone(),
             touched: IndexMap::new(),
             guards: vec![control::halted().equals(0.0)],
             fresh: HashSet::new(),
@@ -58,6 +69,7 @@ impl Routine {
             defining: Vec::new(),
             nested_fills: 0,
             observing: false,
+            is_roaming: false,
             // What passes through a Poisson solve does so anyway.
             sums_may_round: !constraints.potentials.is_empty() || program.inverts(),
         };
@@ -65,16 +77,15 @@ impl Routine {
         whole.set(&control::completed(), control::completed() + 1.0).set(&control::halted(), control::halting());
         elaboration.program(&whole)?;
         let running = elaboration.guard()?;
-        let Elaboration { lowering, operations, touched, .. } = elaboration;
+        let Elaboration { lowering, operations, touched, discarded, .. } = elaboration;
         let sources = constraints.potentials.iter().map(|field| field.companion("source"));
-        let (defined, discarded) =
-            (constraints.definitions.keys().cloned().chain(sources).collect(), program.scratch.clone());
+        let defined = constraints.definitions.keys().cloned().chain(sources).collect();
         Ok(Routine { graph: lowering.graph, operations, running, touched, defined, discarded, repeated })
     }
 }
 
 impl Elaboration<'_> {
-    fn program(&mut self, program: &Program) -> Result<()> {
+    pub(super) fn program(&mut self, program: &Program) -> Result<()> {
         program.statements.iter().try_for_each(|statement| match statement {
             Statement::Set { assignments, watch } => self.set(assignments, watch.as_ref()),
             Statement::Observe(assignments) => {
@@ -95,6 +106,8 @@ impl Elaboration<'_> {
             }
             Statement::Settle(field) => self.read_ahead(&[(field.into(), field.points())]).map(drop),
             Statement::Loop(each) => self.repeat(each).map(|()| self.forget()),
+            Statement::Roam { herd, assignments, alarm } => self.roam(herd, assignments, alarm),
+            Statement::Pool { parcels, width } => self.pool(parcels, *width),
             Statement::Invert(field) => self.invert(field, self.problem(field)?).map(|()| self.forget()),
         })
     }
@@ -104,7 +117,7 @@ impl Elaboration<'_> {
         self.filled.clear();
     }
 
-    fn set(&mut self, assignments: &[Assignment], watch: Option<&Field>) -> Result<()> {
+    pub(super) fn set(&mut self, assignments: &[Assignment], watch: Option<&Field>) -> Result<()> {
         if let Some(twice) = assignments.iter().map(|assignment| &assignment.field).duplicates().next() {
             return Err(Error::Program(format!("`{twice}` is set twice at once")));
         }
@@ -112,6 +125,7 @@ impl Elaboration<'_> {
             return Err(Error::Program(format!("the alarm `{alarm}` must be an f64 scalar")));
         }
         assignments.iter().try_for_each(|set| self.constraints.check_settable(&set.field))?;
+        assignments.iter().try_for_each(|set| self.round_up(&set.field))?;
 
         let (scalars, fields): (Vec<_>, Vec<_>) = assignments.iter().cloned().partition(|set| set.field.is_scalar());
         let mut late = scalars.clone();
@@ -224,6 +238,7 @@ impl Elaboration<'_> {
     /// Lowers expressions that will be computed over regions, and brings all that they read up to date.
     fn lower_all(&mut self, exprs: &[(Expr, Location, Region)]) -> Result<Vec<Value>> {
         for field in exprs.iter().flat_map(|(expr, ..)| expr.fields()) {
+            self.round_up(&field)?;
             self.define(&field)?;
         }
         let reductions = exprs.iter().flat_map(|(expr, ..)| expr.reductions());

@@ -50,6 +50,8 @@ impl Turns {
 impl Elaboration<'_> {
     pub(super) fn repeat(&mut self, each: &Loop) -> Result<()> {
         check(each)?;
+        let targets = each.results.iter().map(|it| &it.field).chain(each.effects.iter().map(|it| &it.0.field));
+        targets.into_iter().try_for_each(|field| self.round_up(field))?;
         let ((variables, [first, turn]), region) =
             (each.spelled_out(), each.list.points(Location::CENTRE, each.list.span()));
         let last = each.results.iter().map(|Assignment { field, value, .. }| value.cast(field.value_type()));

@@ -4,6 +4,7 @@ mod elaborate;
 mod ghosts;
 mod looping;
 mod poisson;
+mod roaming;
 
 use std::fmt;
 use std::sync::Arc;
@@ -101,7 +102,7 @@ pub enum Work {
     },
     /// Has each point run a loop.
     Loop(Arc<Turns>),
-    /// Sends and receives. Only a [`Divider`](crate::Divider) makes this, and the machine does it.
+    /// Sends and receives. The machine does this, and no backend.
     Trade(Arc<Trade>),
 }
 
@@ -171,7 +172,7 @@ impl Operation {
                 .map(|it| &it.target.field)
                 .chain(turns.effects.iter().map(|it| &it.field))
                 .collect(),
-            Work::Trade(_) => Vec::new(),
+            Work::Trade(trade) => Vec::from_iter(trade.parcel()),
         }
     }
 

@@ -110,7 +110,8 @@ impl<'a> Divider<'a> {
                     "a loop cannot reach a grid that is cut among several ranks: run it on one".into(),
                 ));
             }
-            Work::Solve { .. } | Work::Loop(_) | Work::Trade(_) => self.made.push(operation.clone()),
+            Work::Trade(trade) => self.trade(trade.goods.clone(), rewriter)?,
+            Work::Solve { .. } | Work::Loop(_) => self.made.push(operation.clone()),
         }
         self.note(&operation, rewriter);
         Ok(())

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use rollwave_expr::graph::{Access, Graph, Id, Node, Source, Value};
+use rollwave_expr::graph::{Access, Graph, Id, Node, Reach, Source, Value};
 use rollwave_expr::{Field, Op, Type};
 use rollwave_grid::{Axes, Axis, Index, Region};
 use rustc_hash::FxHashMap;
@@ -46,7 +46,13 @@ impl Rewriter<'_> {
                 Source::Read(access) => Source::Read(self.nearby(&access, cover)),
                 Source::Gather(field, reach) if !self.share.cuts(&field).is_empty() => {
                     let moves = self.share.cuts(&field).iter().all(|it| axes.contains(it) && cover.cuts.contains(it));
-                    let offsets = reach.filter(|_| moves).map(|reach| stencil.grown(&Region::around(reach)));
+                    let home =
+                        || Cover::new(self.share, &field.points(), self.share.cuts(&field), [None; 3], &Region::ORIGIN);
+                    let (offsets, cover) = match reach {
+                        Reach::Near(reach) if moves => (Some(stencil.grown(&Region::around(reach))), cover),
+                        Reach::Home => (Some(Region::around([1; 3])), &home()),
+                        _ => (None, cover),
+                    };
                     Source::Gather(self.gathered(&field, offsets, cover, &mut operands)?, reach)
                 }
                 source => source,

@@ -28,6 +28,8 @@ pub(crate) enum Goods {
     Pieces { pieces: Box<Pieces>, rooms: [Field; 2] },
     /// Scalars that each rank has a part of.
     Partials(Vec<Partial>),
+    /// What this rank sends to all, and what it receives from all. Each has a count, and so many entries of some `width`.
+    Parcels { parcels: [Field; 2], width: usize },
 }
 
 /// Some points of a field, in this rank's indices.
@@ -100,6 +102,11 @@ impl Trade {
         matches!(&self.goods, Goods::Pieces { pieces, .. } if pieces.are_halos)
     }
 
+    /// The field that takes any parcels.
+    pub(crate) fn parcel(&self) -> Option<&Field> {
+        if let Goods::Parcels { parcels: [_, received], .. } = &self.goods { Some(received) } else { None }
+    }
+
     pub(crate) fn seconds(&self, storage: &Storage) -> f64 {
         let Goods::Pieces { pieces, .. } = &self.goods else { return LATENCY };
         LATENCY + bytes(pieces.sent.values(), storage) as f64 / BANDWIDTH
@@ -109,6 +116,7 @@ impl Trade {
     pub(crate) fn describe(&self, storage: &Storage) -> impl fmt::Display {
         fmt::from_fn(move |f| match &self.goods {
             Goods::Partials(partials) => write!(f, "combine {} scalars among the ranks", partials.len()),
+            Goods::Parcels { .. } => f.write_str("hand points of a list to the other ranks"),
             Goods::Pieces { pieces, .. } => {
                 let Pieces { sent, received, kept, are_halos } = &**pieces;
                 let all = sent.values().chain(received.values()).flatten().chain(kept.iter().map(|[from, _]| from));
