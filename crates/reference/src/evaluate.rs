@@ -1,15 +1,27 @@
 //! The values of a graph's nodes over a block of points.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use ndarray::{Array3, ArrayView3, Zip, s};
+use rayon::prelude::*;
 use rollwave_expr::Field;
 use rollwave_expr::graph::{Graph, Id, Source, Value};
 use rollwave_grid::{Axis, Index, Region};
 use rollwave_stencil::{Buffer, Demand, HostMemory, Result, Storage};
 
 /// All that an operation can read and write.
+use crate::apply::apply;
+
+/// The points that are evaluated together.
+const BLOCK: [usize; 3] = [128, 16, 16];
+
+/// Where a node is needed around a point, and the node after which it no longer is.
+struct Need {
+    extent: Region,
+    last_user: Option<Id>,
+}
+
 pub struct State<'a> {
     pub graph: &'a Graph,
     pub storage: &'a Storage,
@@ -20,13 +32,40 @@ pub struct State<'a> {
 }
 
 impl State<'_> {
-    /// The bits of `root` at the points of `block`, by z, y and x.
-    pub fn evaluate(&self, root: Value, block: Region) -> Result<Array3<u64>> {
-        let demand = Demand::of(self.graph, [root])?;
+    /// The bits of each of the `roots` at every point of `region`, by z, y and x.
+    pub fn evaluate(&self, roots: &[Value], region: Region) -> Result<Vec<Array3<u64>>> {
+        let mut needs: BTreeMap<Id, Need> = BTreeMap::new();
+        for &root in roots {
+            let demand = Demand::of(self.graph, [root])?;
+            for (id, extent) in demand.nodes().map(|id| (id, demand.extent(id))) {
+                let need = needs.entry(id).or_insert(Need { extent, last_user: None });
+                need.extent = need.extent.hull(&extent);
+            }
+        }
+        for user in Vec::from_iter(needs.keys().copied()) {
+            for operand in self.graph[user].operands.iter().filter(|it| roots.iter().all(|root| root.id != it.id)) {
+                needs.entry(operand.id).and_modify(|need| need.last_user = Some(user));
+            }
+        }
+
+        let (blocks, mut wholes) =
+            (Vec::from_iter(region.tiles(BLOCK)), vec![Array3::zeros(shape(&region)); roots.len()]);
+        let parts: Vec<_> = blocks.par_iter().map(|&block| self.block(roots, &needs, block)).collect();
+        for (block, parts) in blocks.iter().zip(parts) {
+            let [x, y, z] = within(block, &region);
+            wholes
+                .iter_mut()
+                .zip(parts)
+                .for_each(|(whole, part)| whole.slice_mut(s![z.clone(), y.clone(), x.clone()]).assign(&part));
+        }
+        Ok(wholes)
+    }
+
+    fn block(&self, roots: &[Value], needs: &BTreeMap<Id, Need>, block: Region) -> Vec<Array3<u64>> {
         let mut done: HashMap<Id, (Region, Array3<u64>)> = HashMap::new();
-        for id in demand.nodes() {
+        for (&id, need) in needs {
             let node = &self.graph[id];
-            let region = block.grown(&demand.extent(id)).projected(node.axes);
+            let region = block.grown(&need.extent).projected(node.axes);
             let held = |number: usize| self.view(&done, node.operands[number], region);
             let held: Vec<ArrayView3<u64>> = (0..node.operands.len()).map(held).collect();
             let operand = |number: usize| held[number.min(held.len() - 1)].broadcast(shape(&region)).expect("it fits");
@@ -51,17 +90,18 @@ impl State<'_> {
                         get(index)
                     })
                 }
-                Source::Apply(op) => {
-                    let ty = self.graph[node.operands[0].id].ty;
-                    Zip::from(operand(0))
-                        .and(operand(1))
-                        .and(operand(2))
-                        .map_collect(|&a, &b, &c| op.evaluate(ty, [a, b, c]))
-                }
+                Source::Apply(op) => apply(*op, self.graph[node.operands[0].id].ty, [0, 1, 2].map(operand)),
             };
+            node.operands
+                .iter()
+                .filter(|it| needs[&it.id].last_user == Some(id))
+                .for_each(|it| _ = done.remove(&it.id));
             done.insert(id, (region, values));
         }
-        Ok(self.view(&done, root, block).broadcast(shape(&block)).expect("it fits").to_owned())
+        roots
+            .iter()
+            .map(|&root| self.view(&done, root, block).broadcast(shape(&block)).expect("it fits").to_owned())
+            .collect()
     }
 
     /// The bits of `value` over `region`, with one point along each axis on which it does not vary.
@@ -107,12 +147,12 @@ impl State<'_> {
     }
 }
 
-pub fn shape(region: &Region) -> (usize, usize, usize) {
+fn shape(region: &Region) -> (usize, usize, usize) {
     let [x, y, z] = region.size();
     (z, y, x)
 }
 
 /// The indices of `part` in an array that holds `whole`.
-pub fn within(part: &Region, whole: &Region) -> [Range<usize>; 3] {
+fn within(part: &Region, whole: &Region) -> [Range<usize>; 3] {
     Axis::ALL.map(|axis| (part.start[axis] - whole.start[axis]) as usize..(part.end[axis] - whole.start[axis]) as usize)
 }

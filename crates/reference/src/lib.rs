@@ -3,15 +3,14 @@
 //! It evaluates a routine's graph as it is written, one node at a time over whole blocks of points, and uses no
 //! planner. It is slow, and runs on any processor. For Poisson's equation it shares the host's solver.
 
+mod apply;
 mod evaluate;
 mod looping;
 
 use std::sync::Arc;
 
 use itertools::Itertools;
-use ndarray::{Array3, s};
-use rayon::prelude::*;
-use rollwave_expr::graph::{Graph, Value};
+use rollwave_expr::graph::Graph;
 use rollwave_expr::{Field, Fold, Type};
 use rollwave_grid::Region;
 use rollwave_stencil::{
@@ -20,9 +19,6 @@ use rollwave_stencil::{
 };
 
 use crate::evaluate::State;
-
-/// Each node's values are held for one block at a time. Blocks are whole pieces of a reduction wide.
-const BLOCK: [usize; 3] = [Fold::PIECE, 16, 4];
 
 /// The reference backend.
 #[derive(Debug, Default)]
@@ -96,14 +92,16 @@ impl Reference {
         let (graph, operation, fields) = &self.operations[launch.kernel];
         let storage = self.storage.as_ref().expect("a machine compiles before it submits");
         let mut state = State { graph, storage, memory: &mut self.memory, scalars, fields, buffers: &launch.buffers };
-        if state.evaluate(operation.guard, Region::ORIGIN)?[[0, 0, 0]] == 0 {
+        if state.evaluate(&[operation.guard], Region::ORIGIN)?[0][[0, 0, 0]] == 0 {
             return Ok(());
         }
 
         match &operation.work {
             Work::Store { stores, watch } => {
-                let values =
-                    stores.iter().map(|store| over(&state, store.value, store.region)).collect::<Result<Vec<_>>>()?;
+                let mut values = Vec::new();
+                for alike in stores.chunk_by(|one, other| one.region == other.region) {
+                    values.extend(state.evaluate(&Vec::from_iter(alike.iter().map(|it| it.value)), alike[0].region)?);
+                }
                 for (Store { target, region, .. }, values) in stores.iter().zip(values) {
                     let ty = storage.element(&target.field);
                     let (mut set, [x, y, z]) = (state.writer(&target.field), region.start);
@@ -124,9 +122,9 @@ impl Reference {
             Work::Loop(turns) => looping::run(turns, &mut state)?,
             Work::Trade(_) => unreachable!("a trade is no launch"),
             Work::Reduce { region, along: Some(along), terms } => {
-                for Term { value, result, .. } in terms {
-                    let (values, lines) = (over(&state, *value, *region)?, ndarray::Axis(2 - *along as usize));
-                    let sums = values.fold_axis(lines, 0.0, |sum, &bits| sum + f64::from_bits(bits));
+                for (Term { result, .. }, values) in terms.iter().zip(state.evaluate(&operation.values(), *region)?) {
+                    let sums = values
+                        .fold_axis(ndarray::Axis(2 - *along as usize), 0.0, |sum, &bits| sum + f64::from_bits(bits));
                     let mut set = state.writer(result);
                     storage
                         .points(result)
@@ -136,8 +134,10 @@ impl Reference {
                 }
             }
             Work::Reduce { region, along: None, terms } => {
-                for Term { fold, value, result } in terms {
-                    let values = over(&state, *value, *region)?.into_iter().map(f64::from_bits).collect::<Vec<_>>();
+                for (Term { fold, result, .. }, values) in
+                    terms.iter().zip(state.evaluate(&operation.values(), *region)?)
+                {
+                    let values = values.into_iter().map(f64::from_bits).collect::<Vec<_>>();
                     let pieces = values.chunks(region.size()[0]).flat_map(|row| row.chunks(Fold::PIECE));
                     let total = fold.finish(&mut pieces.map(|piece| fold.piece(piece)).collect::<Vec<_>>());
                     state.writer(result)([0; 3], total.to_bits());
@@ -146,16 +146,4 @@ impl Reference {
         }
         Ok(())
     }
-}
-
-/// The bits of `value` at every point of `region`, by z, y and x.
-fn over(state: &State, value: Value, region: Region) -> Result<Array3<u64>> {
-    let blocks: Vec<Region> = region.tiles(BLOCK).collect();
-    let parts = blocks.par_iter().map(|&block| state.evaluate(value, block)).collect::<Result<Vec<_>>>()?;
-    let mut whole = Array3::zeros(evaluate::shape(&region));
-    for (block, part) in blocks.iter().zip(parts) {
-        let [x, y, z] = evaluate::within(block, &region);
-        whole.slice_mut(s![z, y, x]).assign(&part);
-    }
-    Ok(whole)
 }

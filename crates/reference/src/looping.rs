@@ -6,12 +6,9 @@ use rollwave_expr::graph::Value;
 use rollwave_stencil::{Change, Effect, Loop, Result, Turns};
 
 use crate::evaluate::State;
-use crate::over;
 
 pub fn run(turns: &Turns, state: &mut State) -> Result<()> {
-    let compute = |state: &State, values: &[Value]| -> Result<Vec<Array3<u64>>> {
-        values.iter().map(|&value| over(state, value, turns.region)).collect()
-    };
+    let compute = |state: &State, values: &[Value]| state.evaluate(values, turns.region);
     let mut outputs = compute(state, &turns.first)?;
     loop {
         store(state, &turns.variables, &outputs);
