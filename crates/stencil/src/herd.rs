@@ -79,8 +79,9 @@ impl Herd {
     /// id and its values.
     fn publish(&self, chosen: &Expr, fields: &[Field]) -> Result<Program> {
         let (list, width) = (self.list()?, 1 + self.fields.len() + self.scratch.len());
-        let room = Grid::uniform([1 + width * list.cell_count()], [0.0..1.0])
-            .map_err(|_| Error::Program("the points of this list are too many for several ranks".into()))?;
+        let room = Grid::uniform([1 + width * list.cell_count()], [0.0..1.0]).map_err(|_| {
+            Error::Program("so many particles cannot pass between ranks: use fewer, or one rank".into())
+        })?;
         let parcels @ [sent, received] =
             &["(parcel sent)", "(parcel received)"].map(|it| room.field(it).with_type(Type::U64));
         let (id, place) = (list.index(Axis::X).cast(Type::U32), |entry: &Expr, number: usize| {

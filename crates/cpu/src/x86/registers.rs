@@ -214,6 +214,7 @@ impl Allocator<'_> {
     /// The vector units' own gathers are no faster than this, and differ between the families. Neighbours on a lattice are a run, which is one load.
     fn gather(&mut self, value: usize, stream: usize) {
         let (size, operands) = (self.selection.values[value].size, &self.selection.values[value].operands[..]);
+        assert!(!self.is_from_memory(operands[0]), "a branch may leave the slot of such an index unset");
         let (indices, index_size) = (self.spilled(operands[0]), self.selection.values[operands[0]].size);
         self.holders.iter_mut().filter(|holder| **holder == Some(operands[0])).for_each(|holder| *holder = None);
         self.test(operands[1], &[]);
@@ -341,11 +342,14 @@ impl Allocator<'_> {
 
     fn evict(&mut self, number: usize) {
         let Some(value) = self.holders[number] else { return };
-        if !matches!(self.selection.values[value].origin, Origin::Row { .. } | Origin::Fixed { .. } | Origin::Splat(_))
-        {
+        if !self.is_from_memory(value) {
             self.spilled(value);
         }
         self.holders[number] = None;
+    }
+
+    fn is_from_memory(&self, value: usize) -> bool {
+        matches!(self.selection.values[value].origin, Origin::Row { .. } | Origin::Fixed { .. } | Origin::Splat(_))
     }
 
     /// Sees to it that `value` is in the frame, and says where.

@@ -98,8 +98,9 @@ impl<'a> Bonds<'a> {
 
     /// The loop that breaks the bonds that are past a `critical` stretch and sums the rest, and the force on a unit of volume
     /// that it ends with.
-    pub fn pull(&self, motion: &Motion, critical: &Expr) -> (Loop, Vector) {
-        let (mut each, pair) = self.neighbours.each();
+    pub fn pull(&self, at_rest: &Vector, motion: &Motion, critical: &Expr) -> (Loop, Vector) {
+        let (mut each, mut pair) = self.neighbours.each();
+        pair.offset = self.particles.shortest(&at_rest.map(|_, own| pair.theirs(own) - own));
         let (spring, apart) = (self.present(&mut each), motion.place().map(|_, own| pair.theirs(own) - own));
         let (way, rest) = (&pair.offset + &apart, self.square(&pair));
         let growth = (apart.dot(&(&pair.offset + &way)) * self.horizon.powi(-2)).rounded();

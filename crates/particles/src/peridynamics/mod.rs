@@ -27,7 +27,7 @@ const SAFETY: f64 = 0.8;
 const ROUNDING: f64 = 1e-4;
 
 /// A solid of points that are bonded to all within a horizon. Its formulas may read the position: at the start, that is the one
-/// at rest. The particles' own coordinates stay there.
+/// at rest.
 #[derive(Clone, Debug)]
 pub struct Peridynamics {
     /// Where each point is at rest.
@@ -146,11 +146,12 @@ impl Peridynamics {
         let fastest = bonds.squared_frequency(&density, &mut start);
         start.set(&limit, sqrt(2.0 / fastest));
 
-        let position = particles.wrapped(&(particles.position() + &motion.place()));
-        let later = |value: &Expr, part: f64| {
-            let moved = particles.coordinates().into_iter().map(Expr::from).zip(position.0.clone());
-            value.substitute(moved.chain([(time().into(), time() + part * time_step())]))
-        };
+        let rest = particles.attributes("rest ");
+        let (at_rest, mut placing) = (Vector::of(&rest), Program::default());
+        placing.set_together(particles.wrapped(&(&at_rest + &motion.place())).set(&particles.coordinates()));
+        start.set_together(particles.position().set(&rest)).append(&placing);
+
+        let later = |value: &Expr, part: f64| value.substitute([(time().into(), time() + part * time_step())]);
         let gripped = |free: Vector, held: &dyn Fn(&Expr) -> Expr| {
             let grips = || self.grips.iter().zip(1..).map(|((_, velocity), number)| (grip.equals(number), velocity));
             free.map(|axis, free| {
@@ -160,21 +161,21 @@ impl Peridynamics {
             })
         };
         let forces = |part: f64| {
-            let (mut each, force) = bonds.pull(&motion, &critical_stretch);
+            let (mut each, force) = bonds.pull(&at_rest, &motion, &critical_stretch);
             let free = force * (1.0 / &density) + &self.acceleration.map(|_, load| later(load, part));
             motion.accelerate(&mut each, &gripped(free, &|_| 0.0.into()));
             each
         };
         start.repeat(&forces(0.0));
         let mut step = too_long.raise_if(time_step().gt(&limit), &limit);
-        step.append(&motion.advance(|free| gripped(free, &|held| later(held, 0.5)), Vector::clone))
-            .repeat(&forces(1.0));
+        step.append(&motion.advance(|free| gripped(free, &|held| later(held, 0.5)), Vector::clone));
+        step.append(&placing).repeat(&forces(1.0));
 
         let [intact, energy] = bonds.results();
         let (count, velocity) = (bonds.neighbours.count.cast(Type::Real), motion.velocity());
         let system =
             System::new(particles, [start, step], SAFETY * limit, faults.iter().chain(&bonds.neighbours.faults));
-        let system = system.with_vector(POSITION, &position).with_vector(VELOCITY, &velocity);
+        let system = system.with_vector(POSITION, &particles.position()).with_vector(VELOCITY, &velocity);
         Ok(system.with_vector(["displacement_x", "displacement_y", "displacement_z"], &motion.place()).with([
             ("damage", (&count - intact) / max(&count, 1.0)),
             ("strain_energy", integral(&energy * &volume)),

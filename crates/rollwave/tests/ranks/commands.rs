@@ -70,7 +70,7 @@ tracers = { count = 500, flow = { x = "15 * y + T", y = "sin(pi * x) * y" } }
 
 #[test]
 fn tracers_pass_from_rank_to_rank() {
-    let inertia = ["tracers.response_time=0.1 + random()", "tracers.acceleration={ y = -3 }"];
+    let inertia = ["tracers.response_time=0.1 + random()", "tracers.acceleration={ x = 'mean(x) - x', y = -3 }"];
     for settings in [&["tracers.integrator=rk4"][..], &["numerics.precision=f32"], &inertia] {
         let desk = Desk::with(DRIFT);
         compare(&desk, "case.toml", settings, &["4x1", "2x3"], 0.0);

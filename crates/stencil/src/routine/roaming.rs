@@ -16,6 +16,11 @@ impl Elaboration<'_> {
         if !self.constraints.herds.contains(herd) {
             return self.set(assignments, Some(alarm));
         }
+        // A rank has only each point's own values at hand, and not what a reduction, a probe or a gather reads.
+        let at_hand = || herd.fields.iter().map(|field| (field.into(), 0.0.into()));
+        for field in assignments.iter().flat_map(|set| set.value.substitute(at_hand()).fields()) {
+            self.round_up(&field)?;
+        }
         let (own, handing) = herd.divide(assignments, self.share)?;
         self.is_roaming = true;
         self.set(&own, Some(alarm))?;

@@ -25,6 +25,10 @@ impl Cloud {
         self.values.iter().find(|(own, _)| own == name).map(|(_, value)| value)
     }
 
+    fn coordinate(&self, axis: Axis) -> Expr {
+        self.own(axis.name()).cloned().unwrap_or(0.0.into())
+    }
+
     /// The name of the value that is pictured by default.
     pub(super) fn pictured(&self) -> Option<String> {
         self.values.first().map(|(name, _)| if self.is_carried { format!("tracers_{name}") } else { name.clone() })
@@ -49,7 +53,7 @@ impl Cloud {
         };
         let values =
             chosen.map_or(Ok(self.values.clone()), |list| list.one_or_more().iter().map(named).collect::<Read<_>>())?;
-        let position = Axis::ALL.map(|axis| (axis.to_string(), self.particles.position()[axis].clone()));
+        let position = Axis::ALL.map(|axis| (axis.to_string(), self.coordinate(axis)));
         let all = position.into_iter().filter(|_| !values.is_empty()).chain(values.iter().cloned());
         let fields = all.unique_by(|(name, _)| name.clone()).map(|(name, it)| (name, self.for_each(&it)));
         Ok(Stream { every, fields: fields.collect(), form: Form::Snapshots(whole.of_particles(self.particles.list())) })
@@ -57,12 +61,12 @@ impl Cloud {
 
     /// Dots that are coloured by a `value`.
     pub(super) fn picture(&self, (name, value): (String, Expr), range: Option<[f64; 2]>, every: Period) -> Stream {
-        let (space, position) = (self.particles.space(), self.particles.position());
+        let space = self.particles.space();
         let spacing =
             (space.measure(space.span()) / self.particles.count() as f64).powf(1.0 / space.dimensions() as f64);
         let radius =
             self.own("radius").cloned().unwrap_or((spacing * if self.is_carried { DOT } else { 2.0 * DOT }).into());
-        let parts = [position[Axis::X].clone(), position[Axis::Y].clone(), radius, value];
+        let parts = [self.coordinate(Axis::X), self.coordinate(Axis::Y), radius, value];
         let fields = parts.iter().map(|part| (name.clone(), self.for_each(part))).collect();
         Stream { every, fields, form: Form::Dots(Picture::of_dots(name, space, range)) }
     }

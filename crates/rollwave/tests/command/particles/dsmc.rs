@@ -46,3 +46,18 @@ fn what_would_go_wrong_is_reported_with_its_remedy() {
     assert_fails("dsmc-couette", &["initial.T=-1"], &["above zero"]);
     assert_fails("dsmc-couette", &["boundary.x_min=wall"], &["specular", "diffuse"]);
 }
+
+#[test]
+fn a_snapshot_has_each_particle_at_its_own_id() {
+    let case = r#"
+        grid = { cells = [9], x = [0, 1], periodic = ["x"] }
+        dsmc = { gas = "argon", number_density = 1 }
+        initial = { T = 300 }
+        time = { end = 4e-3, dt = 1e-4 }
+        output = { every = 1.0, particles = ["molecule_u"] }
+    "#;
+    let results = crate::support::run(case, &[]);
+    let [first, last] = ["particles_000000.h5", "particles_000001.h5"].map(|name| results.open(name));
+    let missed = last.values("x") - first.values("x") - 4e-3 * first.values("molecule_u");
+    assert_below(crate::support::largest(missed.iter().map(|it| it - it.round())), 1e-12);
+}

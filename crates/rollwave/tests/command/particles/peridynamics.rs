@@ -37,6 +37,18 @@ fn f32_keeps_a_small_strain_in_small_units() {
 }
 
 #[test]
+fn loads_and_monitors_follow_a_solid_as_it_moves() {
+    let settings = [
+        "grid={ cells = [9], x = [0, 9] }",
+        "initial={ u = 1 }",
+        "peridynamics.acceleration={ x = '4.5 - mean(x)' }",
+        "time={ end = 1, dt = 0.01 }",
+        "monitor.centre=mean(x)",
+    ];
+    assert_below(run(BLOCK, &settings).last("centre") - 4.5 - 1_f64.sin(), 1e-4);
+}
+
+#[test]
 fn rounding_loses_no_bond_that_is_as_long_as_the_horizon() {
     let settings =
         ["grid={ cells = [41], x = [0.3, 1] }", "peridynamics.horizon=dx", "initial={}", "monitor.all=integral(bonds)"];
