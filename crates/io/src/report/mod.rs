@@ -8,7 +8,7 @@ use std::{fs, io};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 use plotters::prelude::{IntoDrawingArea, SVGBackend};
 
 use self::history::{History, MONITORS, analyse};
@@ -52,13 +52,13 @@ impl Report {
     ) -> Result<(), OutputError> {
         let (started, path) = (Instant::now(), folder.join(REPORT));
         let series = tallies.iter().filter(|(stem, tally)| stem.starts_with(PICTURES) && tally.files > 0);
-        let pictures: Vec<Markup> = series.map(|(stem, tally)| pictures(folder, stem, tally.files)).try_collect()?;
+        let pictures: Vec<Html> = series.map(|(stem, tally)| pictures(folder, stem, tally.files)).try_collect()?;
         let page = self.page(subject, summary, &pictures).and_then(|page| write_whole(&path, page.into_string()));
         self.due = Instant::now() + INTERVAL.max(LEISURE * started.elapsed());
         page.trying_to("write", &path)
     }
 
-    fn page(&self, subject: &Subject, summary: &Summary, pictures: &[Markup]) -> io::Result<Markup> {
+    fn page(&self, subject: &Subject, summary: &Summary, pictures: &[Html]) -> io::Result<Html> {
         let monitors = subject.columns.iter().take(MONITORS).enumerate();
         let curves =
             monitors.map(|(column, name)| (&name[..], self.history.points(|row| row.values.get(column).copied())));
@@ -71,7 +71,7 @@ impl Report {
                     @if summary.status == Status::Running { meta http-equiv="refresh" content="10"; }
                     link rel="icon" href="data:,";
                     title { (subject.title) }
-                    style { (PreEscaped(include_str!("style.css"))) }
+                    style { (Html::from_already_escaped(include_str!("style.css").into())) }
                 }
                 body {
                     h1 { (subject.title) }
@@ -107,7 +107,7 @@ fn facts(Subject { grid, .. }: &Subject, summary: &Summary) -> [(&'static str, S
     ]
 }
 
-fn plot(name: &str, points: &[(f64, f64)]) -> io::Result<Markup> {
+fn plot(name: &str, points: &[(f64, f64)]) -> io::Result<Html> {
     // No text of the user's goes into the drawing.
     let mut drawing = String::new();
     curve(&SVGBackend::with_string(&mut drawing, (580, 280)).into_drawing_area(), "t", points, None)?;
@@ -119,13 +119,13 @@ fn plot(name: &str, points: &[(f64, f64)]) -> io::Result<Markup> {
                 b { (name) }
                 @for (what, value) in figures { @if let Some(value) = value { " " span { (what) " " (short(value, 6)) } } }
             }
-            (PreEscaped(drawing))
+            (Html::from_already_escaped(drawing))
         }
     })
 }
 
 /// Writes the animation of a series of so many `files`, and shows that beneath the latest of them.
-fn pictures(folder: &Path, stem: &str, files: u64) -> Result<Markup, OutputError> {
+fn pictures(folder: &Path, stem: &str, files: u64) -> Result<Html, OutputError> {
     let [latest, film] = [numbered(stem, files - 1, "png"), format!("{stem}.gif")].map(|file| folder.join(file));
     let animation = animate(folder, stem, files).trying_to("write", &film)?;
     animation.iter().try_for_each(|bytes| write_whole(&film, bytes)).trying_to("write", &film)?;
