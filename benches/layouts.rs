@@ -17,9 +17,10 @@ fn store(particles: &Particles) -> Result<Contest> {
     let members = ["x", "y", "z", "u", "v", "w", "mass", "radius"].map(|name| particles.attribute(name));
     let (structs, mut each) = (Structs::new(particles, "structs", &members)?, Loop::over(particles.list()));
     let moved = |axis: usize| Assignment::new(&members[axis], &members[axis] + 0.01 * &members[axis + 3]);
+    let place = |member: u32| particles.id() * members.len() as u32 + member;
     for axis in 0..3 {
-        let [x, u] = [axis, axis + 3].map(|member| structs.field.gather([structs.place(member)]));
-        each.put(true, &structs.field, &[structs.place(axis)], x + 0.01 * u);
+        let [x, u] = [axis, axis + 3].map(|member| structs.field.gather([place(member)]));
+        each.put(true, &structs.field, &[place(axis)], x + 0.01 * u);
     }
     let programs = vec![
         ("arrays", Program::default().set_together((0..3).map(moved)).clone()),

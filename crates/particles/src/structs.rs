@@ -5,7 +5,7 @@
 //!   attributes   x0 x1 x2      y0 y1 y2      m0 m1 m2
 //! ```
 
-use rollwave_expr::{Expr, Field, OnGrid};
+use rollwave_expr::{Field, OnGrid};
 use rollwave_grid::GridError;
 use rollwave_stencil::Program;
 
@@ -15,7 +15,6 @@ use crate::store::list_of;
 /// An array with a struct for each particle.
 #[derive(Clone, Debug)]
 pub struct Structs {
-    particles: Particles,
     members: Vec<Field>,
     /// All their numbers in a row, to write or read as any field.
     pub field: Field,
@@ -25,12 +24,7 @@ impl Structs {
     /// Structs of these attributes, in this order.
     pub fn new(particles: &Particles, name: &str, members: &[Field]) -> Result<Structs, GridError> {
         let field = list_of(particles.count().saturating_mul(members.len()))?.field(name);
-        Ok(Structs { particles: particles.clone(), members: members.to_vec(), field })
-    }
-
-    /// The index in the field of each particle's `member`, by its number.
-    pub fn place(&self, member: usize) -> Expr {
-        self.particles.id() * self.members.len() as u32 + member as u32
+        Ok(Structs { members: members.to_vec(), field })
     }
 
     /// The program that sets the attributes from the structs.

@@ -3,7 +3,6 @@
 //! Each part of the velocity is kept on the faces that it passes through, for the start and the end of each step. Between
 //! those it is linear in space and in time. At the corners of cells, a sliding wall would drive particles into the next one.
 
-use itertools::iproduct;
 use rollwave_expr::{Expr, Field, expm1, rarely, select, time_step};
 use rollwave_grid::Location;
 use rollwave_solvers::{Equations, Fault, Integrator, alarm};
@@ -80,14 +79,13 @@ impl Tracers {
         step.observe(present.set(new).chain(Vector::of(new).set(old)));
         old.iter().for_each(|field| _ = step.scratch(field));
 
-        let companions: &[&str] = match (&self.inertia, self.integrator) {
-            (None, Integrator::Euler) => &[],
-            (None, Integrator::Rk4) => &["start", "sum"],
-            _ => &["start"],
+        let scratch = |x: &Field| match self.inertia {
+            None => self.integrator.companions(x),
+            Some(_) => vec![x.companion("flow before")],
         };
         let herd = Herd {
             fields: [&coordinates[..], &own, std::slice::from_ref(&inside)].concat(),
-            scratch: iproduct!(companions, &coordinates).map(|(name, x)| x.companion(name)).collect(),
+            scratch: coordinates.iter().flat_map(scratch).collect(),
             cell: cell_of(space, &position),
         };
         // Each of these moves reads the flow only where it starts from.

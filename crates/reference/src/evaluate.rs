@@ -10,7 +10,6 @@ use rollwave_expr::graph::{Graph, Id, Source, Value};
 use rollwave_grid::{Axis, Index, Region};
 use rollwave_stencil::{Buffer, Demand, HostMemory, Result, Storage};
 
-/// All that an operation can read and write.
 use crate::apply::apply;
 
 /// The points that are evaluated together.
@@ -22,6 +21,7 @@ struct Need {
     last_user: Option<Id>,
 }
 
+/// All that an operation can read and write.
 pub struct State<'a> {
     pub graph: &'a Graph,
     pub storage: &'a Storage,

@@ -82,8 +82,8 @@ impl Integrator {
     pub fn program(self, equations: &Equations, mut after_stage: impl FnMut(&mut Program, Stage)) -> Program {
         let mut program = Program::default();
         program.set(&step_start(), time());
-        for (field, _) in equations.rates() {
-            program.scratch(&field.companion("start")).scratch(&field.companion("sum"));
+        for companion in equations.rates().flat_map(|(field, _)| self.companions(field)) {
+            program.scratch(&companion);
         }
         for stage in self.stages() {
             let assignments = equations.rates().flat_map(|(field, rate)| self.assignments(stage, field, rate));
@@ -98,7 +98,16 @@ impl Integrator {
         program
     }
 
-    /// What one `stage` does to a field `u` that changes at `rate`, and to its companions.
+    /// The fields that hold something of `u` from one stage to the next.
+    pub fn companions(self, u: &Field) -> Vec<Field> {
+        match self {
+            Integrator::Euler => Vec::new(),
+            Integrator::Rk2 | Integrator::Rk3 => vec![u.companion("start")],
+            Integrator::Rk4 => vec![u.companion("start"), u.companion("sum")],
+        }
+    }
+
+    /// What one `stage` does to a field `u` that changes at `rate`, and to its [companions](Self::companions).
     pub fn assignments(self, stage: Stage, u: &Field, rate: &Expr) -> Vec<Assignment> {
         // Left to itself, a sum of two precisions would be rounded to the narrower.
         let rate = &if u.value_type() == Type::F64 { rate.cast(Type::F64) } else { rate.clone() };

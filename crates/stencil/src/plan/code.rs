@@ -55,6 +55,11 @@ pub enum Instruction {
     Apply(Op),
 }
 
+/// The number of the buffer that holds one of a kernel's `fields`.
+pub(super) fn buffer_among(fields: &[Field], field: &Field) -> usize {
+    fields.iter().position(|listed| listed == field).expect("the draft lists every field")
+}
+
 /// Writes the code of one kernel.
 pub(super) struct Writer<'a> {
     graph: &'a Graph,
@@ -91,7 +96,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn buffer(&self, field: &Field) -> usize {
-        self.fields.iter().position(|listed| listed == field).expect("the draft lists every field")
+        buffer_among(self.fields, field)
     }
 
     /// The step that holds `value`, in the uniform code or in the current stage's.

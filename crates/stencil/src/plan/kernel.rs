@@ -203,7 +203,7 @@ impl Kernel {
 
     /// The number of the buffer that holds one of its fields.
     pub fn buffer(&self, field: &Field) -> usize {
-        self.fields.iter().position(|listed| listed == field).expect("the draft lists every field")
+        super::code::buffer_among(&self.fields, field)
     }
 
     /// Each read of a shared value: the stage that reads, the value's number, and the offset.

@@ -109,15 +109,13 @@ fn room_on_a_lattice(grid: &Grid, horizon: f64) -> Option<u64> {
     let horizon = Peridynamics::reach(horizon);
     let steps = |axis: Axis| {
         let (width, most) = (grid.line(axis).min_width(), grid.line(axis).cells() as i64 - 1);
-        let reach = ((horizon / width + 1e-6) as i64).min(most).min(MOST_BONDS as i64).min(if grid.dimensions() == 3 {
-            16
-        } else {
-            i64::MAX
-        });
+        // In three dimensions, a longer reach has far too many bonds to be worth counting.
+        let longest = if grid.dimensions() == 3 { 16 } else { MOST_BONDS as i64 };
+        let reach = ((horizon / width) as i64).min(most).min(longest);
         (-reach..=reach).map(move |cells| (cells as f64 * width).powi(2))
     };
     let within = itertools::iproduct!(steps(Axis::X), steps(Axis::Y), steps(Axis::Z))
-        .filter(|(x, y, z)| x + y + z <= 1.000_001 * horizon * horizon);
+        .filter(|(x, y, z)| x + y + z <= horizon * horizon);
     Some((within.count() as u64 - 1).max(1)).filter(|&bonds| bonds <= MOST_BONDS)
 }
 
