@@ -1,13 +1,14 @@
 //! All the machine code of one kernel.
 
-use rollwave_expr::Type;
+use rollwave_expr::{Fold, Type};
 use rollwave_grid::{ALIGNMENT, Axis, Layout, Region};
-use rollwave_stencil::Result;
-use rollwave_stencil::plan::{Kernel, Sink, Stage, Wall};
+use rollwave_stencil::plan::{Fill, Kernel, Sink, Stage, Wall};
+use rollwave_stencil::{Result, Strategy};
 
 use crate::columns::by_rows;
 use crate::jam::jammed;
-use crate::rows::{Destination, Mode, Splat, Vector};
+use crate::rings::{Need, Rings};
+use crate::rows::{Destination, MOST_LANES, Mode, Splat, Vector};
 use crate::scatter::Scatter;
 use crate::schedule::scheduled;
 use crate::tile::{LIGHT, Walk};
@@ -29,74 +30,72 @@ pub struct Compilation {
     pub walls: Vec<Compiled>,
     /// The walls of each stage's outputs.
     pub walls_of: Vec<Vec<usize>>,
-    /// When the stages take turns: how far ahead each works, and the planes that each shared value's ring holds.
+    /// Whether the stages take turns, and how far ahead each then works.
+    pub in_turns: bool,
     pub leads: Vec<i64>,
-    pub depths: Vec<usize>,
-    /// The stage that makes each shared value, and the bytes of one element.
-    pub shared: Vec<(usize, usize)>,
+    pub rings: Rings,
     pub scatters: Vec<Scatter>,
 }
 
 impl Compilation {
     pub fn new(kernel: &Kernel, walk: &Walk, layouts: &[Layout], vectors: Vectors) -> Result<Compilation> {
-        let compile = |stage: &Stage, destination: Destination, mode: Mode| {
-            let reordered = (walk.jam == 1 && stage.code.len() >= LIGHT).then(|| scheduled(stage));
-            let function = Function::new(
-                (reordered.as_ref().unwrap_or(stage), &kernel.uniforms),
-                destination,
-                layouts,
-                mode,
-                vectors,
-            )?;
-            Result::Ok(Compiled { splats: vec![Vector::splat(0, 8); function.splats().len()], function })
-        };
         let (width, along) = (kernel.region.size()[Axis::X], walk.along);
         let aligned = kernel.region.start[Axis::X] % ALIGNMENT as i64 == 0
             && layouts.iter().all(Layout::is_aligned)
             && (walk.tile[Axis::X] == width || walk.tile[Axis::X].is_multiple_of(ALIGNMENT));
 
-        let wall = |wall: &Wall| {
-            compile(
-                &wall.stage,
-                Destination::Wall(wall),
-                Mode { single: wall.side.axis() == Axis::X, ..Mode::default() },
-            )
-        };
-        let (walls, leads) = (kernel.walls.iter().map(wall).collect::<Result<_>>()?, kernel.leads(along, |_| 0));
         let shared: Vec<(usize, usize)> = kernel.shared().map(|(stage, ty)| (stage, ty.bytes())).collect();
+        let (leads, extents) = (kernel.leads(along, |_| 0), extents(kernel, &shared));
+        // A stage that is on its own rolls just by taking the tile's planes in order.
+        let in_turns =
+            walk.strategy == Strategy::Rolling && (kernel.stages.len() > 1 || kernel.fill.is_some() || walk.jam > 1);
         let mut walls_of = vec![Vec::new(); kernel.stages.len()];
         kernel.walls.iter().enumerate().for_each(|(place, wall)| walls_of[shared[wall.number].0].push(place));
-        let mut depths = vec![1; shared.len()];
-        for (reader, number, offset) in kernel.shared_reads() {
-            depths[number] = depths[number].max((leads[shared[number].0] - leads[reader] - offset[along]) as usize + 1);
-        }
-        // The ghosts at either end are all made at once.
-        for wall in kernel.walls.iter().filter(|wall| wall.side.axis() == along) {
-            let kept = if wall.side.is_min() { 0 } else { depths[wall.number] };
-            depths[wall.number] =
-                depths[wall.number].max(kept.max(wall.inside().count()) + wall.ghosts.clone().count());
-        }
 
-        depths.iter_mut().for_each(|depth| *depth += walk.jam - 1);
+        let needs = match (&kernel.sink, &kernel.turns) {
+            (_, Some(turns)) => shared[turns.variables.len()..]
+                .iter()
+                .map(|&(_, size)| Need { stage: 0, points: walk.tile, size })
+                .collect(),
+            (Sink::Sums { .. } | Sink::Folds { .. }, _) => {
+                vec![Need { stage: 0, points: [Fold::PIECE, 1, 1], size: 8 }; kernel.stages[0].outputs.len()]
+            }
+            _ => {
+                let need = |(&(stage, size), depth): (&(usize, usize), usize)| {
+                    let mut points = Axis::ALL.map(|axis| {
+                        let across =
+                            walls_of[stage].iter().map(|&wall| &kernel.walls[wall]).filter(|it| it.side.axis() == axis);
+                        let ghosts = across.map(|wall| wall.ghosts.clone().count()).max().unwrap_or(0);
+                        walk.tile[axis] + extents[stage].size()[axis] - 1 + 2 * ghosts
+                    });
+                    points[Axis::X] += MOST_LANES;
+                    points[along] = if in_turns { depth + walk.jam - 1 } else { points[along] };
+                    Need { stage, points, size }
+                };
+                shared.iter().zip(depths(kernel, &shared, &leads, along)).map(need).collect()
+            }
+        };
+        let rings = Rings::new(needs, along);
 
-        let (stages, extents, scatters) = (Vec::new(), extents(kernel, &shared), Scatter::all(kernel, layouts));
-        let (mut all, mut first) = (
-            Compilation {
-                stages,
-                jammed: Vec::new(),
-                extents,
-                fill: None,
-                walls,
-                walls_of,
-                leads,
-                depths,
-                shared,
-                scatters,
-            },
-            0,
-        );
+        let compile = |stage: &Stage, destination: Destination, mode: Mode| {
+            let reordered = (walk.jam == 1 && stage.code.len() >= LIGHT).then(|| scheduled(stage));
+            let code = (reordered.as_ref().unwrap_or(stage), &kernel.uniforms[..]);
+            let function = Function::new(code, destination, (layouts, &rings), mode, vectors)?;
+            Result::Ok(Compiled { splats: vec![Vector::splat(0, 8); function.splats().len()], function })
+        };
+        let wall = |wall: &Wall| {
+            let single = wall.side.axis() == Axis::X;
+            compile(&wall.stage, Destination::Wall(wall), Mode { single, ..Mode::default() })
+        };
+        let fill = |Fill { stage, targets }: &Fill| {
+            compile(stage, Destination::Fields { targets, along }, Mode { single: true, ..Mode::default() })
+        };
+        let (walls, fill) =
+            (kernel.walls.iter().map(wall).collect::<Result<_>>()?, kernel.fill.as_ref().map(fill).transpose()?);
+
+        let (mut stages, mut jams, mut first) = (Vec::new(), Vec::new(), 0);
         for stage in by_rows(kernel).iter().filter(|stage| !stage.outputs.is_empty()) {
-            let is_last = all.stages.len() + 1 == kernel.stages.len();
+            let is_last = stages.len() + 1 == kernel.stages.len();
             let mode = Mode { single: is_last && width == 1, prefetch: walk.is_far, ..Mode::default() };
             let (destination, mode) = match &kernel.sink {
                 Sink::Fields { targets, watch } if is_last => (
@@ -105,21 +104,18 @@ impl Compilation {
                 ),
                 _ if kernel.turns.is_some() => (
                     Destination::Rings { first: 0, count: stage.outputs.len(), along },
-                    Mode { listed: all.stages.len() == 1, ..Mode::default() },
+                    Mode { listed: stages.len() == 1, ..Mode::default() },
                 ),
                 _ => (Destination::Rings { first, count: stage.outputs.len(), along }, mode),
             };
-            all.stages.push(compile(stage, destination, mode)?);
+            stages.push(compile(stage, destination, mode)?);
             if walk.jam > 1 {
-                all.jammed.push(compile(&jammed(stage, along, walk.jam), destination, mode)?);
+                jams.push(compile(&jammed(stage, along, walk.jam), destination, mode)?);
             }
             first += stage.outputs.len();
         }
-        if let Some(fill) = &kernel.fill {
-            let destination = Destination::Fields { targets: &fill.targets, along };
-            all.fill = Some(compile(&fill.stage, destination, Mode { single: true, ..Mode::default() })?);
-        }
-        Ok(all)
+        let scatters = Scatter::all(kernel, layouts);
+        Ok(Compilation { stages, jammed: jams, extents, fill, walls, walls_of, in_turns, leads, rings, scatters })
     }
 
     /// Spreads the values of the kernel's uniform code over the vectors that take them.
@@ -140,6 +136,20 @@ impl Compilation {
             }
         }
     }
+}
+
+/// The planes of each shared value that are needed at once, when the stages take turns `along` an axis.
+fn depths(kernel: &Kernel, shared: &[(usize, usize)], leads: &[i64], along: Axis) -> Vec<usize> {
+    let mut depths = vec![1; shared.len()];
+    for (reader, number, offset) in kernel.shared_reads() {
+        depths[number] = depths[number].max((leads[shared[number].0] - leads[reader] - offset[along]) as usize + 1);
+    }
+    // The ghosts at either end are all made at once.
+    for wall in kernel.walls.iter().filter(|wall| wall.side.axis() == along) {
+        let kept = if wall.side.is_min() { 0 } else { depths[wall.number] };
+        depths[wall.number] = depths[wall.number].max(kept.max(wall.inside().count()) + wall.ghosts.clone().count());
+    }
+    depths
 }
 
 /// The stages' extents, grown to start a whole number of vectors before the tile, so that most loads are aligned.

@@ -15,6 +15,7 @@ mod compile;
 mod cost;
 mod jam;
 mod job;
+mod rings;
 mod rows;
 mod scatter;
 mod schedule;

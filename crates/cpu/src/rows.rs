@@ -9,6 +9,9 @@ use rollwave_stencil::plan::{Target, Wall};
 #[repr(C, align(64))]
 pub struct Vector(pub [u64; 8]);
 
+/// The most numbers that it holds.
+pub const MOST_LANES: usize = size_of::<Vector>() / size_of::<f32>();
+
 impl Vector {
     /// `bits` in every lane of `size` bytes.
     pub fn splat(bits: u64, size: usize) -> Vector {
@@ -58,6 +61,14 @@ pub enum Splat {
 pub struct Cursor {
     pub address: usize,
     pub step: isize,
+}
+
+impl Cursor {
+    /// The row at `index` of what starts at `address`.
+    pub fn at(address: usize, index: Index, strides: [i64; 3]) -> Cursor {
+        let bytes: i64 = Axis::ALL.iter().map(|&axis| index[axis] * strides[axis]).sum();
+        Cursor { address: address.wrapping_add_signed(bytes as isize), step: strides[Axis::Y] as isize }
+    }
 }
 
 /// What one call computes.

@@ -15,13 +15,12 @@ mod turns;
 use std::cell::RefCell;
 
 use memmap2::MmapMut;
-use rollwave_expr::Fold;
-use rollwave_grid::{Axis, Region};
+use rollwave_grid::{Axis, Index, Region};
+use rollwave_stencil::HostMemory;
 use rollwave_stencil::plan::{Fill, Kernel, Stage, Wall};
-use rollwave_stencil::{HostMemory, Strategy};
 
 use crate::compile::{Compilation, Compiled};
-use crate::rows::{Cursor, Points, Stream, Vector};
+use crate::rows::{Cursor, MOST_LANES, Points, Stream, Vector};
 use crate::tile::Walk;
 use crate::x86::{self, Function};
 
@@ -29,24 +28,15 @@ use crate::x86::{self, Function};
 const ROOM: usize = 4 << 20;
 
 thread_local! {
-    static WORKSPACE: RefCell<Workspace> = RefCell::new(Workspace { rings: Vec::new(), contents: room(1), frame: Vec::new() });
+    static WORKSPACE: RefCell<Workspace> = RefCell::new(Workspace { origins: Vec::new(), contents: room(1), frame: Vec::new() });
 }
 
 /// A thread's memory for rings and calls. It grows to the largest need and stays.
 struct Workspace {
-    rings: Vec<Ring>,
+    /// The first point of each stage's rings.
+    origins: Vec<Index>,
     contents: MmapMut,
     frame: Vec<Vector>,
-}
-
-struct Ring {
-    /// The points that pass through it.
-    region: Region,
-    /// The planes that it holds at once.
-    depth: u32,
-    /// In bytes, from the start of the workspace's contents.
-    start: usize,
-    strides: [i64; 3],
 }
 
 pub struct Sweep<'a> {
@@ -69,21 +59,9 @@ impl Sweep<'_> {
             return false;
         }
         let (Kernel { stages, fill, .. }, Walk { along, jam, .. }) = (self.kernel, self.walk);
-        // A stage that is on its own rolls just by taking the tile's planes in order.
-        let in_turns = self.walk.strategy == Strategy::Rolling && (stages.len() > 1 || fill.is_some() || jam > 1);
         let alarmed = WORKSPACE.with_borrow_mut(|workspace| {
-            let rings =
-                self.code.shared.iter().zip(&self.code.depths).enumerate().map(|(number, (&(stage, size), &depth))| {
-                    let needed = self.needed(stage, tile);
-                    let mut region = self.ghosts_at(number, needed);
-                    // The first point that the stage stores should start a vector.
-                    let first = needed.start[Axis::X].max(stages[stage].domain.start[Axis::X]);
-                    let before = (first - region.start[Axis::X]) as usize;
-                    region.start[Axis::X] = first - before.next_multiple_of(size_of::<Vector>() / size) as i64;
-                    (region, if in_turns { depth } else { region.size()[along] }, size)
-                });
-            workspace.make_rings(rings, along);
-            if !in_turns {
+            workspace.prepare(self.code, (0..stages.len()).map(|stage| self.origin(stage, tile)));
+            if !self.code.in_turns {
                 return self.turn(tile, None, workspace);
             }
 
@@ -149,12 +127,18 @@ impl Sweep<'_> {
         tile.grown(&self.code.extents[stage]).intersection(&self.kernel.region.grown(&self.kernel.stages[stage].extent))
     }
 
-    /// `needed` of a shared value, grown to all the ghosts of the walls that it reaches, since those are made together.
-    fn ghosts_at(&self, number: usize, needed: Region) -> Region {
-        self.kernel.walls.iter().filter(|wall| wall.number == number).fold(needed, |all, wall| {
-            let ghosts = needed.with(wall.side.axis(), wall.ghosts.clone());
-            if ghosts.intersection(&needed).is_empty() { all } else { all.hull(&ghosts) }
-        })
+    /// The point at which a stage's rings start for `tile`. They take all the ghosts of a wall that it reaches, since those are
+    /// made together.
+    fn origin(&self, stage: usize, tile: Region) -> Index {
+        let needed = self.needed(stage, tile);
+        let walls = self.code.walls_of[stage].iter().map(|&wall| &self.kernel.walls[wall]);
+        let ghosts = walls.map(|wall| needed.with(wall.side.axis(), wall.ghosts.clone()));
+        let mut origin =
+            ghosts.filter(|it| !it.intersection(&needed).is_empty()).fold(needed, |all, it| all.hull(&it)).start;
+        // The first point that the stage stores should start a vector.
+        let first = needed.start[Axis::X].max(self.kernel.stages[stage].domain.start[Axis::X]);
+        origin[Axis::X] = first - ((first - origin[Axis::X]) as usize).next_multiple_of(MOST_LANES) as i64;
+        origin
     }
 
     /// Makes a wall's ghosts if they are among `all` that the tile needs, now that the planes `made` are there.
@@ -176,12 +160,11 @@ impl Sweep<'_> {
     /// Computes the terms of a reduction over one piece of a row, and shows `take` each with its number.
     pub fn piece(&self, piece: Region, mut take: impl FnMut(usize, &[f64])) {
         WORKSPACE.with_borrow_mut(|workspace| {
-            let room = piece.with(Axis::X, piece.start[0]..piece.start[0] + Fold::PIECE as i64);
-            workspace.make_rings(self.kernel.stages[0].outputs.iter().map(|_| (room, 1, 8)), self.walk.along);
+            workspace.prepare(self.code, [piece.start]);
             self.rows(&self.code.stages[0], piece, workspace);
             let contents: &[f64] = bytemuck::cast_slice(&workspace.contents);
-            for (term, ring) in workspace.rings.iter().enumerate() {
-                take(term, &contents[ring.start / 8..][..piece.len()]);
+            for term in 0..self.kernel.stages[0].outputs.len() {
+                take(term, &contents[self.code.rings.start(term) / 8..][..piece.len()]);
             }
         });
     }
@@ -200,21 +183,10 @@ impl Sweep<'_> {
     /// Sets the cursors in the frame to the first of those rows.
     fn aim(&self, function: &Function, rows: Region, workspace: &mut Workspace) {
         let contents = workspace.contents.as_mut_ptr().expose_provenance();
-        let cursor = |base: usize, index: [i64; 3], strides: [i64; 3]| {
-            let bytes: i64 = Axis::ALL.iter().map(|&axis| index[axis] * strides[axis]).sum();
-            Cursor { address: base.wrapping_add_signed(bytes as isize), step: strides[Axis::Y] as isize }
-        };
-        let in_ring = |number: usize, point: [i64; 3]| {
-            let ring = &workspace.rings[number];
-            let index = Axis::ALL.map(|axis| match point[axis] - ring.region.start[axis] {
-                index if axis == self.walk.along => (index as u32 % ring.depth) as i64,
-                index => index,
-            });
-            cursor(contents + ring.start, index, ring.strides)
-        };
+        let in_ring = |number: usize, point: Index| self.code.rings.cursor(contents, &workspace.origins, number, point);
         let locate = |stream: &Stream| match *stream {
             Stream::Field { buffer, start, strides } => {
-                cursor(self.addresses[buffer].wrapping_add_signed(start as isize), rows.start, strides)
+                Cursor::at(self.addresses[buffer].wrapping_add_signed(start as isize), rows.start, strides)
             }
             Stream::Ring { number, offset } => in_ring(number, rows.shifted(offset).start),
             Stream::Beside { number, axis, index } => in_ring(number, rows.with(axis, index..index).start),
@@ -229,20 +201,12 @@ fn leading(stage: &Stage, along: Axis) -> i64 {
 }
 
 impl Workspace {
-    /// Lays out a ring for each region, depth and element size.
-    fn make_rings(&mut self, rings: impl Iterator<Item = (Region, usize, usize)>, along: Axis) {
-        self.rings.clear();
-        let mut end = 0;
-        for (region, depth, size) in rings {
-            let mut held = region.size();
-            held[along] = depth;
-            let row = (held[0] * size).next_multiple_of(size_of::<Vector>()) + size_of::<Vector>();
-            let strides = [size, row, row * held[1]].map(|bytes| bytes as i64);
-            self.rings.push(Ring { region, depth: depth as u32, start: end, strides });
-            end += row * held[1] * held[2];
-        }
-        if self.contents.len() < end {
-            self.contents = room(end);
+    /// Makes room for the rings of some `code`, which start at these `origins`.
+    fn prepare(&mut self, code: &Compilation, origins: impl IntoIterator<Item = Index>) {
+        self.origins.clear();
+        self.origins.extend(origins);
+        if self.contents.len() < code.rings.bytes {
+            self.contents = room(code.rings.bytes);
         }
     }
 }

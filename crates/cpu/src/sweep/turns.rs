@@ -17,9 +17,9 @@ impl Sweep<'_> {
         else {
             unreachable!("a loop has first values and a turn")
         };
-        workspace.make_rings(self.code.shared[variables..].iter().map(|&(_, size)| (tile, 1, size)), self.walk.along);
+        workspace.prepare(self.code, [tile.start]);
         self.rows(first, tile, workspace);
-        let (flags, width) = (workspace.rings[variables - 1].start, tile.len());
+        let (flags, width) = (self.code.rings.start(variables - 1), tile.len());
         workspace.contents[flags..][4 * width..4 * width.next_multiple_of(LANES)].fill(0);
         self.aim(function, tile, workspace);
 
@@ -40,7 +40,7 @@ impl Sweep<'_> {
             let contents = workspace.contents.as_mut_ptr().expose_provenance();
             for scatter in &self.code.scatters {
                 let (address, ring) =
-                    (self.addresses[scatter.buffer], |number: usize| contents + workspace.rings[number].start);
+                    (self.addresses[scatter.buffer], |number: usize| contents + self.code.rings.start(number));
                 // SAFETY: The turn has just filled those vectors, and other threads run only if the walk is parallel.
                 unsafe { scatter.apply::<LANES>(address, ring, (running, width), self.walk.parallel) };
             }

@@ -12,6 +12,7 @@
 use iced_x86::Register::{self, *};
 use iced_x86::{Code, Instruction, MemoryOperand, Mnemonic};
 
+use super::anchors::{Anchors, RESIDENTS};
 use super::encode::{Assembler, Operand};
 use super::prefetch::Prefetch;
 use super::registers::{self, Part};
@@ -24,24 +25,12 @@ pub const SPLATS: Register = RSI;
 /// The end of the whole vectors, or the next place in their list.
 const END: Register = RDX;
 pub const X: Register = RCX;
-/// Holds the address of a stream that has no register of its own.
-const VISITOR: Register = RAX;
 pub const SCRATCH: Register = R8;
-/// The first streams' addresses stay in these.
-const RESIDENTS: [Register; 9] = [R9, R10, R11, RBX, RBP, R12, R13, R14, R15];
 /// The caller expects these back.
 const SAVED: [Register; 6] = [RBX, RBP, R12, R13, R14, R15];
 
 pub fn in_frame(offset: usize) -> MemoryOperand {
     MemoryOperand::with_base_displ(FRAME, offset as i64)
-}
-
-/// The register that holds the address of `stream` in the current row.
-pub fn base(assembler: &mut Assembler, stream: usize) -> Register {
-    RESIDENTS.get(stream).copied().unwrap_or_else(|| {
-        assembler.emit(Instruction::with2(Code::Mov_r64_rm64, VISITOR, in_frame(Frame::cursor(stream))));
-        VISITOR
-    })
 }
 
 /// The register in which the bits of results that are not finite gather, and the first that values may not use.
@@ -50,8 +39,8 @@ pub fn alarm(vectors: Vectors) -> (Operand, usize) {
     (Operand::Vector { number, bytes }, number)
 }
 
-pub fn assemble(selection: &Selection, mode: Mode, vectors: Vectors) -> (Vec<u8>, Frame) {
-    let mut frame = Frame { streams: selection.streams.len(), spills: 0 };
+pub fn assemble(selection: &Selection, anchors: &Anchors, mode: Mode, vectors: Vectors) -> (Vec<u8>, Frame) {
+    let mut frame = Frame { streams: anchors.streams.len(), spills: 0 };
     let (mut code, (alarm, _)) = (Assembler::new(vectors), alarm(vectors));
     let cursor = |stream: usize| in_frame(Frame::cursor(stream));
     let step = |stream: usize| in_frame(Frame::cursor(stream) + size_of::<usize>());
@@ -64,10 +53,10 @@ pub fn assemble(selection: &Selection, mode: Mode, vectors: Vectors) -> (Vec<u8>
 
     let mut body = |code: &mut Assembler, part: Part| {
         for &Prefetch { stream, size, hint, bytes } in selection.prefetches.iter().filter(|_| part == Part::Whole) {
-            let ahead = MemoryOperand::with_base_index_scale_displ_size(base(code, stream), X, size, bytes, 1);
+            let ahead = anchors.address(code, stream, (X, size), bytes);
             code.emit(Instruction::with1(hint, ahead));
         }
-        registers::emit(selection, part, mode, &mut frame, code);
+        registers::emit((selection, anchors), part, mode, &mut frame, code);
     };
     let row = code.bytes.len();
     code.emit(Instruction::with2(Code::Xor_r64_rm64, X, X));

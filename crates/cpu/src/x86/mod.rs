@@ -3,6 +3,7 @@
 //! A stage goes through `select` (which instructions), `registers` (where each value lives) and `encode` (bytes).
 //! The code loops over rows and over each row's vectors, and does the row's last, partial vector under a mask.
 
+mod anchors;
 mod encode;
 mod loops;
 mod prefetch;
@@ -17,6 +18,8 @@ use rollwave_grid::Layout;
 use rollwave_stencil::plan::{Stage, Step};
 use rollwave_stencil::{Error, Result};
 
+use self::anchors::Anchors;
+use crate::rings::Rings;
 use crate::rows::{Cursor, Destination, Mode, Points, Splat, Stream, Vector};
 
 /// A family of vector instructions.
@@ -91,19 +94,20 @@ impl Function {
     pub fn new(
         stage: (&Stage, &[Step]),
         destination: Destination,
-        layouts: &[Layout],
+        (layouts, rings): (&[Layout], &Rings),
         mode: Mode,
         vectors: Vectors,
     ) -> Result<Function> {
         let selection = select::select(stage, destination, layouts, mode, vectors);
-        let (bytes, frame) = loops::assemble(&selection, mode, vectors);
+        let anchors = Anchors::new(&selection, rings);
+        let (bytes, frame) = loops::assemble(&selection, &anchors, mode, vectors);
         let executable = MmapMut::map_anon(bytes.len()).and_then(|mut map| {
             map.copy_from_slice(&bytes);
             map.make_exec()
         });
         let code = executable
             .map_err(|error| Error::Backend(format!("cannot make memory executable for a kernel: {error}")))?;
-        let (streams, splats) = (selection.streams.into_iter().collect(), selection.splats.into_iter().collect());
+        let (streams, splats) = (anchors.streams, selection.splats.into_iter().collect());
         Ok(Function { code, streams, splats, lanes: selection.lanes, frame })
     }
 

@@ -12,7 +12,7 @@ const FAR: (Code, i64) = (Code::Prefetcht1_m8, 4096);
 pub struct Prefetch {
     pub stream: usize,
     /// Of an element.
-    pub size: u32,
+    pub size: usize,
     pub hint: Code,
     pub bytes: i64,
 }
@@ -20,8 +20,8 @@ pub struct Prefetch {
 /// For a loop's turn, which reads a piece of one row after another.
 pub fn next_rows<'a>(streams: impl Iterator<Item = &'a Stream>) -> Vec<Prefetch> {
     let ahead = |(stream, loaded): (usize, &Stream)| match *loaded {
-        Stream::Field { strides: [size @ 1..=8, bytes @ 1..0x8000_0000, _], .. } => {
-            Some(Prefetch { stream, size: size as u32, hint: NEAR.0, bytes })
+        Stream::Field { strides: [size @ 1..=8, bytes @ 1..0x4000_0000, _], .. } => {
+            Some(Prefetch { stream, size: size as usize, hint: NEAR.0, bytes })
         }
         _ => None,
     };
@@ -40,7 +40,7 @@ pub fn choose(streams: &[Stream], at_once: [i64; 3]) -> Vec<Prefetch> {
         let is_new_plane = plane != 0 && !streams.iter().any(is_a_turn_ahead);
         let hints =
             [(NEAR, true), (FAR, is_new_plane)].into_iter().filter(|(_, wanted)| *wanted && is_new_row && size != 0);
-        prefetches.extend(hints.map(|((hint, bytes), _)| Prefetch { stream, size: size as u32, hint, bytes }));
+        prefetches.extend(hints.map(|((hint, bytes), _)| Prefetch { stream, size: size as usize, hint, bytes }));
     }
     prefetches
 }

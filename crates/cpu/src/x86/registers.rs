@@ -7,6 +7,7 @@ use iced_x86::Mnemonic::{self, *};
 use iced_x86::{Code, Instruction, MemoryOperand, Register};
 use rollwave_stencil::plan::Branch;
 
+use super::anchors::Anchors;
 use super::encode::{Assembler, Operand};
 use super::loops::{self, SCRATCH, SPLATS, X, in_frame};
 use super::select::{Origin, Output, Selection};
@@ -23,6 +24,7 @@ pub enum Part {
 
 struct Allocator<'a> {
     selection: &'a Selection,
+    anchors: &'a Anchors,
     part: Part,
     frame: &'a mut Frame,
     code: &'a mut Assembler,
@@ -37,7 +39,13 @@ struct Allocator<'a> {
 }
 
 /// Writes the body once.
-pub fn emit(selection: &Selection, part: Part, mode: Mode, frame: &mut Frame, code: &mut Assembler) {
+pub fn emit(
+    (selection, anchors): (&Selection, &Anchors),
+    part: Part,
+    mode: Mode,
+    frame: &mut Frame,
+    code: &mut Assembler,
+) {
     let count = selection.values.len();
     let taken_by = |output: &Output| {
         let alarm = output.alarm.map(|alarm| alarm[usize::from(part != Part::Whole)]);
@@ -55,7 +63,7 @@ pub fn emit(selection: &Selection, part: Part, mode: Mode, frame: &mut Frame, co
 
     let holders = vec![None; loops::alarm(code.vectors).1];
     let (slots, free_slots) = (vec![None; count], Vec::new());
-    let mut this = Allocator { selection, part, frame, code, uses, holders, slots, free_slots, slots_made: 0 };
+    let mut this = Allocator { selection, anchors, part, frame, code, uses, holders, slots, free_slots, slots_made: 0 };
     let mut next = 0;
     for branch in &selection.branches {
         (next..branch.steps.start).for_each(|value| this.define(value));
@@ -111,8 +119,7 @@ impl Allocator<'_> {
             Origin::Row { .. } | Origin::Fixed { .. } | Origin::Splat(_) => {}
             Origin::Broadcast { stream } => {
                 let result = self.claim(value, &[]);
-                let element =
-                    Operand::Memory { address: MemoryOperand::with_base(loops::base(self.code, stream)), bytes: size };
+                let element = Operand::Memory { address: self.anchors.start(self.code, stream), bytes: size };
                 let mnemonic = if self.part == Part::Single {
                     by_size(Vmovss, Vmovsd)
                 } else {
@@ -223,7 +230,7 @@ impl Allocator<'_> {
         // Loads go straight into the lanes. A vector that is loaded from narrower stores would have to wait for the cache.
         let (result, spare) =
             (self.held_in(value).expect("it has just been claimed"), self.vacancy(&[value, operands[1]]));
-        let address = MemoryOperand::with_base_index_scale(loops::base(self.code, stream), SCRATCH, size as u32);
+        let address = self.anchors.address(self.code, stream, (SCRATCH, size), 0);
         let element = Operand::Memory { address, bytes: size };
         let load_index = |code: &mut Assembler, lane: usize| {
             let load = if index_size == 4 { Code::Movsxd_r64_rm32 } else { Code::Mov_r64_rm64 };
@@ -283,8 +290,8 @@ impl Allocator<'_> {
     }
 
     fn row(&mut self, stream: usize, points: i64, value: usize) -> Operand {
-        let (base, size) = (loops::base(self.code, stream), self.selection.values[value].size);
-        let address = MemoryOperand::with_base_index_scale_displ_size(base, X, size as u32, points * size as i64, 1);
+        let size = self.selection.values[value].size;
+        let address = self.anchors.address(self.code, stream, (X, size), points * size as i64);
         Operand::Memory { address, bytes: self.bytes(value) }
     }
 
@@ -297,7 +304,7 @@ impl Allocator<'_> {
         let address = match (self.held_in(value), self.selection.values[value].origin) {
             (Some(number), _) => return self.vector(number, value),
             (_, Origin::Row { stream, points }) => return self.row(stream, points, value),
-            (_, Origin::Fixed { stream }) => MemoryOperand::with_base(loops::base(self.code, stream)),
+            (_, Origin::Fixed { stream }) => self.anchors.start(self.code, stream),
             (_, Origin::Splat(number)) => MemoryOperand::with_base_displ(SPLATS, (number * size_of::<Vector>()) as i64),
             _ => in_frame(self.frame.spill(self.slots[value].expect("a value that left its register has a slot"))),
         };
