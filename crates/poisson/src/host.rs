@@ -108,13 +108,24 @@ fn turn<T>(strip: &mut ArrayViewMut2<T>, lines: &mut [T], copy: impl Fn(&mut T, 
     }
 }
 
-/// Has `copy` go between each value of a `strip` and its lane, row by row.
+/// Copies each row of a `strip` to its lanes.
 #[inline(always)]
-fn pair<T>(strip: &mut ArrayViewMut2<T>, rows: &mut [Lanes<T>], copy: impl Fn(&mut T, &mut T)) {
+fn gather<T: Copy>(strip: &ArrayViewMut2<T>, rows: &mut [Lanes<T>]) {
+    for (row, lanes) in strip.outer_iter().zip(rows) {
+        match row.as_slice().and_then(<[T]>::as_array) {
+            Some(row) => *lanes = *row,
+            None => row.iter().zip(lanes).for_each(|(value, lane)| *lane = *value),
+        }
+    }
+}
+
+/// The reverse.
+#[inline(always)]
+fn scatter<T: Copy>(rows: &[Lanes<T>], strip: &mut ArrayViewMut2<T>) {
     for (mut row, lanes) in strip.outer_iter_mut().zip(rows) {
-        match row.as_slice_mut().and_then(|row| row.as_mut_array::<LANES>()) {
-            Some(row) => row.iter_mut().zip(lanes).for_each(|(value, lane)| copy(value, lane)),
-            None => row.iter_mut().zip(lanes).for_each(|(value, lane)| copy(value, lane)),
+        match row.as_slice_mut().and_then(<[T]>::as_mut_array) {
+            Some(row) => *row = *lanes,
+            None => row.iter_mut().zip(lanes).for_each(|(value, lane)| *value = *lane),
         }
     }
 }
@@ -221,7 +232,7 @@ impl<T: DctNum + Float + Default> Host<T> {
             if lanes < LANES {
                 values.fill([T::zero(); LANES]);
             }
-            pair(&mut strip, values, |value, lane| *lane = *value);
+            gather(&strip, values);
             let node = |node: usize, values: &Lanes<T>| {
                 let [_, width, shunt] = self.nodes[node];
                 [eigenvalues.map(|value| value * width + shunt), values.map(|value| -self.scale * width * value)]
@@ -238,7 +249,7 @@ impl<T: DctNum + Float + Default> Host<T> {
                 ends.iter_mut().zip(seam::SOLUTION).for_each(|(end, row)| own.column(row).assign_to(&mut end[..lanes]));
             }
             ladder::substitute(ends, link_after, values, pivots);
-            pair(&mut strip, values, |value, lane| *value = *lane);
+            scatter(values, &mut strip);
         }
     }
 }

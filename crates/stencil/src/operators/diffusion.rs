@@ -5,7 +5,7 @@
 //! flux of second order, which is all the accuracy that a jump allows.
 
 use itertools::Itertools;
-use rollwave_expr::{Expr, OnGrid, abs, clamp, max, min, mul_add, select, tiny};
+use rollwave_expr::{Expr, OnGrid, abs, max, min, mul_add, rarely, select, tiny};
 use rollwave_grid::{Axis, Grid, Line, Polynomial, Side};
 
 use super::central::{along, second_derivatives};
@@ -56,20 +56,22 @@ fn flux(faces: &Faces, f: &Expr, k: &Expr) -> Expr {
         return wide;
     }
     // A closure reads further in than the flux on its side does, so a jump has to be seen from one cell further off.
-    let mut share = roughness(&Faces::new(grid, axis, radius + 1).samples(k));
+    let [mut bend, size] = roughness(&Faces::new(grid, axis, radius + 1).samples(k));
     if is_even {
         let reads_ghosts = move |line: &Line, place| f64::from(depth(line, place) < 2 * radius);
-        share = share * grid.profile(&format!("within {radius} of a side along {axis}"), axis, reads_ghosts);
+        bend = bend * grid.profile(&format!("within {radius} of a side along {axis}"), axis, reads_ghosts);
     }
-    mul_add(share, plain_flux(faces, f, k) - &wide, &wide)
+    // From 0 where k is smooth to 1 where its second difference is as large as it is itself.
+    let share = min(&bend / &size - 1.0, 1.0);
+    select(rarely(bend.gt(size)), mul_add(share, plain_flux(faces, f, k) - &wide, &wide), &wide)
 }
 
-/// From 0 where `k` is smooth to 1 where its second difference is as large as it is itself.
-fn roughness(k: &[Expr]) -> Expr {
+/// Four times the largest second difference of `k`, and the least sum of two neighbours.
+fn roughness(k: &[Expr]) -> [Expr; 2] {
     let bends = k.iter().tuple_windows().map(|(low, middle, high)| abs((high - middle) - (middle - low)));
     let sizes = k.iter().tuple_windows().map(|(low, high)| abs(low) + abs(high));
     let (bend, size) = bends.reduce(max).zip(sizes.reduce(min)).expect("a wide stencil has four points or more");
-    clamp(4.0 * bend / (size + tiny()) - 1.0, 0.0, 1.0)
+    [4.0 * bend, size + tiny()]
 }
 
 /// k times the slope between two points. On a side it is the slope of the closure's own polynomial, so that a given
