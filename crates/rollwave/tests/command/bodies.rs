@@ -73,6 +73,25 @@ fn a_ball_at_rest_has_its_size_and_its_buoyancy() {
     assert_below(results.last("stir"), 1e-6);
 }
 
+/// A count of the points in this box would be out by 6% or more, either way.
+#[test]
+fn a_box_has_its_buoyancy_wherever_its_walls_lie_among_the_cells() {
+    let case = r#"
+        grid = { cells = [40, 36], x = [-1.25, 1.25], y = [-1.125, 1.125] }
+        constants = { half = 0.5 }
+        boundary = { others = "slip" }
+        bodies = { box = { distance = "max(abs(x), abs(y)) - half" } }
+        time = { steps = 40 }
+        monitor = { lift = "force_y(box)" }
+    "#;
+    let liquid = ["incompressible={ kinematic_viscosity = 0.1, acceleration = { y = -1 } }", "initial={}"];
+    let gas = ["compressible={ acceleration = { y = -1 } }", "initial={ rho = 1, p = '50 - y' }"];
+    for (fluid, half) in itertools::iproduct!([liquid, gas], [0.499, 0.525]) {
+        let lift = run(case, &[fluid[0], fluid[1], &format!("constants.half={half}")]).last("lift");
+        assert_below(lift / (4.0 * half * half) - 1.0, 0.005);
+    }
+}
+
 #[test]
 fn a_given_gradient_brings_in_its_heat() {
     let settings = [

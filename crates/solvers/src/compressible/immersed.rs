@@ -146,11 +146,15 @@ impl Flow for Compressible {
     }
 
     fn power(&self, surface: Surface, motion: &[Expr; 3]) -> Expr {
+        let fluid = self.bodies.distance().gt(0.0);
         let along = |axis: Axis| {
-            self.bodies.load(surface, &self.bodies.distance().gt(0.0), |across| {
+            let passed = self.bodies.load(surface, &fluid, |across| {
                 let pressure = f64::from(axis == across) * average(self.state().pressure, across);
                 -&motion[axis] * (pressure + &self.viscous_flux(&self.observed(), across).momentum[axis])
-            })
+            });
+            let Surface::Body(body) = surface else { return passed };
+            let weight = &motion[axis] * self.state().density * &self.acceleration[axis];
+            passed + self.bodies.lacking_buoyancy(body, &fluid, &weight)
         };
         self.grid.axes().filter(|&axis| !is_zero(&motion[axis])).map(along).sum()
     }

@@ -164,6 +164,11 @@ impl Bodies {
         chosen.map_or_else(|| 0.0.into(), |(_, chosen)| chosen)
     }
 
+    /// 1 at the points of `location` to which a `body` is the nearest, and 0 at the rest.
+    pub(crate) fn is_nearest(&self, body: usize, location: Location) -> Expr {
+        self.pick(location, |number, _| f64::from(number == body).into())
+    }
+
     fn staggered(&self, location: Location) -> impl Iterator<Item = Axis> {
         self.grid.axes().filter(move |&axis| location.along(axis) == Stagger::Face)
     }

@@ -6,7 +6,7 @@ use rollwave_expr::{Expr, Fold, OnGrid, abs, max, min, rarely, select};
 use rollwave_grid::{Axis, Location, Side, Stagger};
 use rollwave_stencil::operators::{difference, mean, on_side, relocate};
 
-use super::{Bodies, Surface, beside};
+use super::{Bodies, Surface, beside, is_zero};
 
 /// Values, each with the weight that it has in a mean. They count only where that is above zero.
 struct Weighted {
@@ -86,7 +86,18 @@ impl Bodies {
     /// the sign of the way to the fluid. It is zero elsewhere.
     fn entering(&self, body: usize, fluid: &Expr, axis: Axis) -> Expr {
         let step = difference(select(fluid, 1.0, 0.0), axis);
-        self.pick(step.location(), |number, _| f64::from(number == body).into()) * step
+        self.is_nearest(body, step.location()) * step
+    }
+
+    /// What the force on a `body` lacks of its buoyancy, because its points are either `fluid` or not, and its wall passes between
+    /// them. `weight` is the force on a unit of the fluid's volume.
+    pub(crate) fn lacking_buoyancy(&self, body: usize, fluid: &Expr, weight: &Expr) -> Expr {
+        if is_zero(weight) {
+            return 0.0.into();
+        }
+        let uncounted = self.fluid_part(fluid.location()) - select(fluid, 1.0, 0.0);
+        let lacking = self.is_nearest(body, fluid.location()) * &uncounted * weight;
+        self.grid.measure(self.grid.span()) * mean(select(rarely(!uncounted.equals(0.0)), lacking, 0.0))
     }
 
     /// The force on `surface` along one axis, or any sum like that. `stress` gives what pulls across each axis of the

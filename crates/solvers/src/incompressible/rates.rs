@@ -50,8 +50,12 @@ impl Incompressible {
 
     /// What the stored pressure and the bulk force add to that.
     pub(super) fn pressure_push(&self, axis: Axis) -> Expr {
-        let bulk = self.bulk[axis].as_ref().map_or(0.0.into(), |_| Expr::from(self.bulk_force(axis)));
-        bulk - difference(self.stored_pressure(), axis)
+        self.holding(axis) - difference(self.stored_pressure(), axis)
+    }
+
+    /// The force that holds any bulk velocity along `axis`.
+    pub(super) fn holding(&self, axis: Axis) -> Expr {
+        self.bulk[axis].as_ref().map_or(0.0.into(), |_| self.bulk_force(axis).into())
     }
 
     /// The flux of the momentum along `axis` `across` another.
