@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use rollwave_grid::{Axis, Grid, Line, Location, Side};
+use rollwave_grid::{Axis, Grid, Line, Location, Side, Stagger};
 
 use crate::expr::Kind;
 use crate::{Expr, Field, Type, random};
@@ -48,6 +48,9 @@ pub trait OnGrid {
     /// A field on the faces that `axis` crosses.
     fn face_field(&self, name: impl Into<String>, axis: Axis) -> Field;
 
+    /// A field on the corners of the cells.
+    fn corner_field(&self, name: impl Into<String>) -> Field;
+
     /// A field with one value for each cell next to `side`.
     fn side_field(&self, name: impl Into<String>, side: Side) -> Field;
 
@@ -82,6 +85,10 @@ impl OnGrid for Grid {
 
     fn face_field(&self, name: impl Into<String>, axis: Axis) -> Field {
         Field::new(name, self, Location::face(axis), self.span())
+    }
+
+    fn corner_field(&self, name: impl Into<String>) -> Field {
+        Field::new(name, self, self.axes().fold(Location::CENTRE, |it, axis| it.with(axis, Stagger::Face)), self.span())
     }
 
     fn side_field(&self, name: impl Into<String>, side: Side) -> Field {

@@ -82,6 +82,7 @@ impl Call<'_> {
     fn unknown(&self) -> FormulaError {
         let help = match self.scope.get(self.name) {
             Some(_) => format!("`{}` is a value; a product needs a `*`", self.name),
+            None if is_a_higher_derivative(self.name) => "derivatives nest, as in `d2dx(d2dx(f))`".to_owned(),
             None => suggest(self.name, function_names()),
         };
         FormulaError::new(format!("unknown function `{}`", self.name), &self.name_span).with_help(help)
@@ -96,4 +97,9 @@ impl Call<'_> {
         let plural = if count == 1 { "" } else { "s" };
         FormulaError::new(format!("`{name}` does not take {count} argument{plural}"), span).with_help(help)
     }
+}
+
+/// Whether a `name` is like `d4dx`.
+fn is_a_higher_derivative(name: &str) -> bool {
+    matches!(name.as_bytes(), [b'd', b'3'..=b'9', b'd', ..])
 }

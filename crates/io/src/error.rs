@@ -72,6 +72,14 @@ pub enum OutputError {
         /// Why it is refused.
         reason: &'static str,
     },
+    /// A record does not fit the headings of `monitor.csv`.
+    #[error("`Subject::columns` must name each monitor: it names {columns}, and a record has {values}")]
+    Columns {
+        /// The record's values.
+        values: usize,
+        /// The names.
+        columns: usize,
+    },
     /// The processes that were launched together cannot work together.
     #[error(transparent)]
     Launch(#[from] rollwave_ranks::LaunchError),

@@ -64,7 +64,7 @@ impl Frame {
         let shape = Vec::from_iter(self.axes.iter().rev().map(|axis| self.grid.line(axis).cells()));
         if values.shape() != shape {
             return Err(io::Error::other(format!(
-                "{name} has the shape {:?}, but the grid has {shape:?}",
+                "{name} has the shape {:?}, but the grid has {shape:?} cells; `relocate` brings a staggered value to their centres",
                 values.shape()
             )));
         }

@@ -6,7 +6,8 @@
 //! ```
 //! use ndarray::ArrayD;
 //! use rollwave_grid::Grid;
-//! use rollwave_io::{Destination, Earlier, Results, Row, Series, Subject};
+//! use rollwave_io::{Destination, Earlier, Results, Series, Subject};
+//! use rollwave_solvers::Record;
 //!
 //! # let folder = tempfile::tempdir()?;
 //! let grid = Grid::uniform([5, 3], [0.0..2.0, 0.0..1.0])?;
@@ -18,7 +19,7 @@
 //! snapshot.write("T", temperature.view())?;
 //! assert!(snapshot.finish()?.ends_with("fields_000000.h5"));
 //!
-//! results.monitor(&[Row { step: 0, time: 0.0, dt: 1e-3, values: vec![2.0] }])?;
+//! results.monitor(&[Record { step: 0, time: 0.0, dt: 1e-3, values: vec![2.0] }])?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -47,7 +48,6 @@ pub use error::OutputError;
 pub use folder::{Destination, Earlier};
 pub use frame::Frame;
 pub use input::{Input, Source};
-pub use monitor::Row;
 pub use names::{CHECKPOINT, REPORT, RESERVED_COLUMNS, RESERVED_FIELDS, check_column_name, check_field_name};
 pub use picture::Picture;
 pub use plot::{font, short, shown};

@@ -3,22 +3,10 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 
+use rollwave_solvers::Record;
 use serde::Serialize;
 
 use crate::RESERVED_COLUMNS;
-
-/// One row of `monitor.csv`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Row {
-    /// The steps taken so far.
-    pub step: u64,
-    /// The simulated time.
-    pub time: f64,
-    /// The step size.
-    pub dt: f64,
-    /// A value for each monitor, in the order of the columns.
-    pub values: Vec<f64>,
-}
 
 pub(crate) struct Monitor {
     pub file: File,
@@ -32,7 +20,7 @@ impl Monitor {
         file: File,
         columns: &[String],
         last_row: Option<u64>,
-        mut each: impl FnMut(&Row),
+        mut each: impl FnMut(&Record),
     ) -> io::Result<Monitor> {
         let (mut lines, mut line, mut kept) = (BufReader::new(&file), Vec::new(), 0);
         while last_row.is_some() && lines.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
@@ -41,7 +29,7 @@ impl Monitor {
             match numbers.as_deref() {
                 Ok(&[step, ..]) if Some(step as u64) > last_row => break,
                 Ok(&[step, time, dt, ref values @ ..]) => {
-                    each(&Row { step: step as u64, time, dt, values: values.into() })
+                    each(&Record { step: step as u64, time, dt, values: values.into() })
                 }
                 _ => {}
             }
@@ -55,9 +43,9 @@ impl Monitor {
         Ok(monitor)
     }
 
-    pub fn append(&mut self, rows: &[Row]) -> io::Result<()> {
+    pub fn append(&mut self, rows: &[Record]) -> io::Result<()> {
         self.last_row = rows.last().map(|row| row.step).or(self.last_row);
-        self.write(rows)
+        self.write(rows.iter().map(|Record { step, time, dt, values }| (step, time, dt, values)))
     }
 
     /// One write takes them all, so that no reader meets a part of a row.

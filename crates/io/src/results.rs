@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rollwave_grid::{Axes, Grid};
 use rollwave_ranks::Ranks;
+use rollwave_solvers::Record;
 use serde::{Deserialize, Serialize};
 
 use crate::archive::{Archive, write_attribute};
@@ -18,8 +19,8 @@ use crate::names::{MONITOR, STATISTICS, SUMMARY, numbered};
 use crate::report::Report;
 use crate::xdmf::Index;
 use crate::{
-    Checkpoint, Destination, Frame, NewCheckpoint, OutputError, Picture, Row, Sample, Series, Settings, Snapshot,
-    Summary, Values, check_column_name,
+    Checkpoint, Destination, Frame, NewCheckpoint, OutputError, Picture, Sample, Series, Settings, Snapshot, Summary,
+    Values, check_column_name,
 };
 
 /// What the results are of.
@@ -205,7 +206,11 @@ impl Results {
     }
 
     /// Adds a batch of rows to `monitor.csv`, where other programs can read them at once.
-    pub fn monitor(&mut self, rows: &[Row]) -> Result<(), OutputError> {
+    pub fn monitor(&mut self, rows: &[Record]) -> Result<(), OutputError> {
+        let columns = self.subject.columns.len();
+        if let Some(row) = rows.iter().find(|row| row.values.len() != columns) {
+            return Err(OutputError::Columns { values: row.values.len(), columns });
+        }
         let Some(monitor) = &mut self.monitor else { return Ok(()) };
         rows.iter().for_each(|row| self.report.add(row));
         monitor.append(rows).trying_to("write", &self.folder.join(MONITOR))

@@ -8,7 +8,8 @@ use hdf5::{ObjectReference1, ReferencedObject};
 use ndarray::{Array, ArrayD};
 use quick_xml::events::Event;
 use rollwave_grid::{Axis, Grid, Line};
-use rollwave_io::{Destination, Earlier, OutputError, Results, Row, Series, Status, Subject, Summary};
+use rollwave_io::{Destination, Earlier, OutputError, Results, Series, Status, Subject, Summary};
+use rollwave_solvers::Record;
 use serde_json::json;
 use tempfile::{TempDir, tempdir};
 
@@ -159,7 +160,7 @@ fn monitors_read_back_to_the_bit_while_the_run_goes_on() {
     let columns = ["heat", "a,\"b\"\n"];
     let (folder, mut results) = start(1, &columns);
     let values = [0.1 + 0.2, -0.0, 5e-324, f64::MAX, f64::NEG_INFINITY, f64::NAN];
-    results.monitor(&values.map(|value| Row { step: 7, time: 0.5, dt: 1e-7, values: vec![1.0, value] })).unwrap();
+    results.monitor(&values.map(|value| Record { step: 7, time: 0.5, dt: 1e-7, values: vec![1.0, value] })).unwrap();
 
     let mut reader = csv::Reader::from_path(folder.path().join("monitor.csv")).unwrap();
     assert_eq!(reader.headers().unwrap(), vec!["step", "time", "dt", columns[0], columns[1]]);
@@ -171,8 +172,16 @@ fn monitors_read_back_to_the_bit_while_the_run_goes_on() {
 #[test]
 fn a_run_without_monitors_still_records_its_steps() {
     let (folder, mut results) = start(1, &[]);
-    results.monitor(&[Row { step: 3, time: 1.5, dt: 0.5, values: vec![] }]).unwrap();
+    results.monitor(&[Record { step: 3, time: 1.5, dt: 0.5, values: vec![] }]).unwrap();
     assert_eq!(fs::read_to_string(folder.path().join("monitor.csv")).unwrap(), "step,time,dt\n3,1.5,0.5\n");
+}
+
+#[test]
+fn a_record_that_does_not_fit_the_headings_is_refused() {
+    let (folder, mut results) = start(1, &[]);
+    let outcome = results.monitor(&[Record { step: 3, time: 1.5, dt: 0.5, values: vec![1.0] }]);
+    assert!(matches!(outcome, Err(OutputError::Columns { values: 1, columns: 0 })));
+    assert_eq!(fs::read_to_string(folder.path().join("monitor.csv")).unwrap(), "step,time,dt\n");
 }
 
 #[test]

@@ -59,7 +59,7 @@ pub mod prelude {
     pub use crate::boundary::{Condition, Ghost};
     pub use crate::expr::functions::*;
     pub use crate::expr::{Expr, Field, OnGrid, Real, Type, step, time, time_step};
-    pub use crate::grid::{Axis, Grid, Line, Location, Region, Side};
+    pub use crate::grid::{Axis, Grid, Line, Location, Region, Side, Stagger};
     pub use crate::io::{Destination, Earlier, Results, Series, Subject};
     pub use crate::operators::*;
     pub use crate::solvers::{Equations, Goal, Integrator, Interval, Simulation, Stop};

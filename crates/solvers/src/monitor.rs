@@ -67,8 +67,15 @@ impl Monitor {
             }
             _ => return refuse(format!("monitors need an interval above zero, not {interval:?}")),
         };
-        if let Some(number) = values.iter().position(|value| !value.axes().is_empty()) {
-            return refuse(format!("monitor {number} varies over the grid; reduce it with `mean`, `maximum` or `at`"));
+        for (number, value) in values.iter().enumerate() {
+            if let Err(error) = value.check() {
+                return refuse(format!("monitor {number}, counted from 0: {error}"));
+            }
+            if !value.axes().is_empty() {
+                return refuse(format!(
+                    "monitor {number} varies over the grid; reduce it with `mean`, `maximum` or `at`"
+                ));
+            }
         }
 
         let number = earlier.map_or(0, |earlier| earlier.number + 1);

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use itertools::Itertools;
 use realfft::RealFftPlanner;
 
-use crate::Row;
+use rollwave_solvers::Record;
 
 /// The most rows that are kept, and the most monitors.
 const ROWS: usize = 1 << 15;
@@ -16,7 +16,7 @@ const DOMINANT: f64 = 0.25;
 
 /// One of every `stride` rows, and the last.
 pub struct History {
-    rows: Vec<Row>,
+    rows: Vec<Record>,
     stride: usize,
     seen: usize,
 }
@@ -26,18 +26,18 @@ impl History {
         History { rows: Vec::new(), stride: 1, seen: 0 }
     }
 
-    pub fn add(&mut self, row: &Row) {
+    pub fn add(&mut self, row: &Record) {
         self.rows.truncate(self.seen.div_ceil(self.stride));
         if self.rows.len() == ROWS {
             self.rows = self.rows.drain(..).step_by(2).collect();
             self.stride *= 2;
         }
-        self.rows.push(Row { values: row.values.iter().copied().take(MONITORS).collect(), ..*row });
+        self.rows.push(Record { values: row.values.iter().copied().take(MONITORS).collect(), ..*row });
         self.seen += 1;
     }
 
     /// The time and the value in each row.
-    pub fn points(&self, value: impl Fn(&Row) -> Option<f64>) -> Vec<(f64, f64)> {
+    pub fn points(&self, value: impl Fn(&Record) -> Option<f64>) -> Vec<(f64, f64)> {
         self.rows.iter().filter_map(|row| Some((row.time, value(row)?))).collect()
     }
 }
@@ -83,7 +83,7 @@ mod tests {
         let mut history = History::new();
         for step in 0..=100_001 {
             let time = 1e-3 * step as f64 + 2e-4 * (step as f64).sin();
-            history.add(&Row {
+            history.add(&Record {
                 step,
                 time,
                 dt: 1e-3,

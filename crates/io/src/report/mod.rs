@@ -10,6 +10,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 use maud::{DOCTYPE, Html, html};
 use plotters::prelude::{IntoDrawingArea, SVGBackend};
+use rollwave_solvers::Record;
 
 use self::history::{History, MONITORS, analyse};
 use crate::draft::write_whole;
@@ -18,7 +19,7 @@ use crate::names::{PICTURES, REPORT, numbered};
 use crate::picture::animate;
 use crate::plot::{curve, short};
 use crate::results::Tallies;
-use crate::{OutputError, Row, Status, Subject, Summary};
+use crate::{OutputError, Status, Subject, Summary};
 
 /// During a run the page is written no more often than this, and for no more than one part in so many of the time.
 const INTERVAL: Duration = Duration::from_secs(3);
@@ -34,7 +35,7 @@ impl Report {
         Report { history: History::new(), due: Instant::now() + INTERVAL }
     }
 
-    pub fn add(&mut self, row: &Row) {
+    pub fn add(&mut self, row: &Record) {
         self.history.add(row);
     }
 

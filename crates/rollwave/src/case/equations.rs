@@ -124,8 +124,7 @@ fn closed(entry: &Entry, grid: &Grid, scope: &Scope) -> Read<Meaning> {
         "`{}` has a derivative of order {} along {axis}, which needs a second condition on each side",
         entry.key, meaning.derivatives[axis]
     );
-    Err(entry
-        .span
-        .error(message)
-        .with_help("name the inner derivative in [derived], and give that name a condition in [boundary]"))
+    Err(entry.span.error(message).with_help(
+        "name all but its outermost two derivatives in [derived], and give that name a condition in [boundary]",
+    ))
 }

@@ -28,7 +28,10 @@ pub(super) fn read<'a>(table: &'a Entry, scope: &Scope) -> Read<(Grid, &'a Entry
     }
     let grid = Grid::new(lines).map_err(|error| cells.span.error(error))?;
     let axes: Vec<(&str, Axis)> = grid.axes().map(|axis| (axis.name(), axis)).collect();
-    let periodic = periodic.map_or(&[][..], Entry::one_or_more).iter().map(|name| name.choice(&axes));
+    let axis = |name: &Entry| {
+        name.text().map_err(|_| name.must_be("a list of axes, as in [\"x\"]")).and_then(|_| name.choice(&axes))
+    };
+    let periodic = periodic.map_or(&[][..], Entry::one_or_more).iter().map(axis);
     Ok((grid.periodic(periodic.collect::<Read<Vec<Axis>>>()?), cells))
 }
 

@@ -73,6 +73,11 @@ fn check_side(entry: &Entry, grid: &Grid) -> Read<()> {
 fn patches(side: &Entry, check: impl Fn(&Entry) -> Read<()>) -> Read<&[Entry]> {
     let patches = side.one_or_more();
     at_most(MAX_PATCHES, "patches on a side", patches)?;
+    let mut types = patches.iter().map(|patch| patch.get("type").unwrap_or(patch));
+    if let Some(word) = types.find(|word| word.text().is_ok_and(|word| word.eq_ignore_ascii_case("periodic"))) {
+        let error = word.span.error("a side has no type `periodic`");
+        return Err(error.with_help("list the axis in grid.periodic, and give its sides no condition"));
+    }
     // An empty list is checked as if it were a patch, which says what one should be.
     patches.iter().chain(patches.is_empty().then_some(side)).try_for_each(check)?;
     match patches.windows(2).find(|pair| pair[0].get("where").is_none()) {

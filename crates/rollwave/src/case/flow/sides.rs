@@ -62,10 +62,6 @@ pub fn kind_of<'a>(patch: &'a Entry, kinds: &[(&str, Kind)]) -> Read<(Kind, &'a 
         Value::Table(_) => patch.needs(patch.get("type"), "type = \"wall\"")?,
         _ => return Err(patch.must_be("a type such as \"wall\", a table with a `type`, or a list of those")),
     };
-    if word.text()?.eq_ignore_ascii_case("periodic") {
-        let error = word.span.error("a side has no type `periodic`");
-        return Err(error.with_help("list the axis in grid.periodic, and give its sides no condition"));
-    }
     let written = word.text()?.to_ascii_lowercase();
     let is_no_slip = written.starts_with("no") && written.ends_with("slip");
     let kind = word.choice(kinds);

@@ -7,8 +7,7 @@ use super::{Run, Totals};
 use crate::Result;
 use crate::case::output::{Form, Stream};
 use crate::expr::{Real, Type, step, time};
-use crate::io::{Checkpoint, OutputError, Row, Sample, Status};
-use crate::solvers::Record;
+use crate::io::{Checkpoint, OutputError, Sample, Status};
 
 /// The names that a checkpoint has for a run's own [`Totals`].
 const TOTALS: [&str; 2] = ["(last output time)", "(seconds of stepping)"];
@@ -61,8 +60,7 @@ impl<T: Real + Sample> Run<'_, T> {
     }
 
     pub(super) fn write_records(&mut self, writer: &Writer) -> Result<()> {
-        let row = |Record { step, time, dt, values }| Row { step, time, dt, values };
-        let rows = Vec::from_iter(self.simulation.take_records()?.into_iter().map(row));
+        let rows = self.simulation.take_records()?;
         writer.post(move |results, _| Ok(results.monitor(&rows)?))
     }
 
