@@ -26,6 +26,8 @@ pub struct Tracers {
     pub integrator: Integrator,
     /// With none, they move with the flow.
     pub inertia: Option<Inertia>,
+    /// The flow's [distance](rollwave_solvers::flow::Bodies::distance) from any bodies. One that starts in a body stays there.
+    pub distance: Option<Field>,
 }
 
 /// Stokes drag: dv/dt = (flow - v) / response time + acceleration. It is integrated to second order, however short that time.
@@ -53,11 +55,17 @@ impl Flow {
 impl Tracers {
     /// Tracers that are scattered over the box.
     pub fn new(particles: &Particles, flow: Vector) -> Tracers {
-        Tracers { position: particles.scattered(), flow, integrator: Integrator::default(), inertia: None }
+        Tracers {
+            position: particles.scattered(),
+            flow,
+            integrator: Integrator::default(),
+            inertia: None,
+            distance: None,
+        }
     }
 
     /// Their system within the `equations` of the flow, whose fields must be set before its start. It has no step size of its
-    /// own. Its values are `x`, `y`, `z`, `u`, `v`, `w` and `inside`, which is 0 once a particle has left.
+    /// own. Its values are `x`, `y`, `z`, `u`, `v`, `w` and `inside`, which is 0 once a particle has left the fluid.
     pub fn system(&self, particles: &Particles, equations: Equations) -> System {
         let space = particles.space();
         let on_faces = |when: &str| {
@@ -109,7 +117,8 @@ impl Tracers {
                 here.map(|axis, flow| inertia.velocity[axis].as_ref().unwrap_or(flow).clone())
             }
         };
-        start.roam(&herd, first.set(&own), &alarm());
+        let is_in_the_fluid = |distance| Assignment::new(&inside, interpolate(distance, &position).gt(0.0));
+        start.roam(&herd, first.set(&own).chain(self.distance.iter().map(is_in_the_fluid)), &alarm());
         moves.into_iter().for_each(|assignments| _ = step.roam(&herd, assignments, &alarm()));
         let system = System {
             particles: particles.clone(),

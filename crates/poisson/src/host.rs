@@ -1,4 +1,4 @@
-//! The solver on the host, in three passes through the field: to the modes, along the ladder, and back.
+//! The solver on the host, in passes through the field: to the modes, along the ladder, and back.
 
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
@@ -10,14 +10,12 @@ use rustdct::DctNum;
 use rustdct::num_traits::Float;
 
 use crate::ladder::{self, LANES, Lanes};
+use crate::strips::{LINES, from_lanes, to_lanes, turn};
 use crate::transform::{Planned, Scratch, room};
 use crate::{Phase, Problem, seam};
 
 /// Fewer points than this are not worth handing to another thread.
 const SMALLEST_TASK: usize = 4096;
-/// The lines across x that are turned together, and the rows of them that are taken at once.
-const STRIP: usize = 8;
-const SQUARE: usize = 4;
 
 /// A [`Problem`] that is ready to be solved on rayon's threads. Their number changes no bit.
 pub trait Solver: Send + Sync {
@@ -88,48 +86,6 @@ fn dimension(axis: Axis) -> ndarray::Axis {
     ndarray::Axis(axis as usize)
 }
 
-/// Has `copy` go between each value of a `strip` and its place in the `lines` across x. It visits each of the strip's cache
-/// lines once, because their strides often put them all in a few sets.
-#[inline(always)]
-fn turn<T>(strip: &mut ArrayViewMut2<T>, lines: &mut [T], copy: impl Fn(&mut T, &mut T)) {
-    let cells = strip.ncols();
-    let mut rows = strip.axis_iter_mut(ndarray::Axis(1)).map(|row| row.into_slice().expect("x is contiguous"));
-    let squares = if lines.len() == STRIP * cells { cells / SQUARE } else { 0 };
-    for first in (0..squares).map(|square| square * SQUARE) {
-        let mut next = || rows.next().and_then(|row| row.as_mut_array::<STRIP>()).expect("the strip is whole");
-        let mut rows: [&mut [T; STRIP]; SQUARE] = std::array::from_fn(|_| next());
-        for line in 0..STRIP {
-            let turned = &mut lines[line * cells + first..][..SQUARE];
-            rows.iter_mut().zip(turned).for_each(|(row, turned)| copy(&mut row[line], turned));
-        }
-    }
-    for (row, cell) in rows.zip(squares * SQUARE..) {
-        row.iter_mut().enumerate().for_each(|(line, value)| copy(value, &mut lines[line * cells + cell]));
-    }
-}
-
-/// Copies each row of a `strip` to its lanes.
-#[inline(always)]
-fn gather<T: Copy>(strip: &ArrayViewMut2<T>, rows: &mut [Lanes<T>]) {
-    for (row, lanes) in strip.outer_iter().zip(rows) {
-        match row.as_slice().and_then(<[T]>::as_array) {
-            Some(row) => *lanes = *row,
-            None => row.iter().zip(lanes).for_each(|(value, lane)| *lane = *value),
-        }
-    }
-}
-
-/// The reverse.
-#[inline(always)]
-fn scatter<T: Copy>(rows: &[Lanes<T>], strip: &mut ArrayViewMut2<T>) {
-    for (mut row, lanes) in strip.outer_iter_mut().zip(rows) {
-        match row.as_slice_mut().and_then(<[T]>::as_mut_array) {
-            Some(row) => *row = *lanes,
-            None => row.iter_mut().zip(lanes).for_each(|(value, lane)| *value = *lane),
-        }
-    }
-}
-
 impl<T: DctNum + Float + Pod + Default> Solver for Host<T> {
     fn solve(&self, buffer: &mut [u8], seams: &mut [u8]) {
         let (along, [across, third]) = (self.along, self.along.others());
@@ -137,15 +93,8 @@ impl<T: DctNum + Float + Pod + Default> Solver for Host<T> {
         let size = [self.size[across] * self.size[third], seam::ROWS, 1];
         let seams = self.seams.map(|layout| Mutex::new(seam::view(seams, layout, size)));
 
-        // A plane goes through both its transforms while it is in the cache.
-        let planes = [(along, if along == Axis::X { LANES } else { 1 })];
         if self.phase != Phase::Substitute {
-            self.share(field.view_mut(), [0; 3], &planes, &|block, _, room| {
-                widely(
-                    #[inline(always)]
-                    || self.transform(block, true, room),
-                )
-            });
+            self.transform_all(field.view_mut(), true);
         }
         self.share(field.view_mut(), [0; 3], &[(third, 1), (across, LANES)], &|mut block, corner, room| {
             for (plane, mode) in block.axis_iter_mut(dimension(third)).zip(corner[third]..) {
@@ -159,17 +108,28 @@ impl<T: DctNum + Float + Pod + Default> Solver for Host<T> {
             }
         });
         if self.phase != Phase::Eliminate {
-            self.share(field, [0; 3], &planes, &|block, _, room| {
-                widely(
-                    #[inline(always)]
-                    || self.transform(block, false, room),
-                )
-            });
+            self.transform_all(field, false);
         }
     }
 }
 
 impl<T: DctNum + Float + Default> Host<T> {
+    fn transform_all(&self, mut field: Block<T>, forward: bool) {
+        // A plane goes through both its transforms while it is in the cache. One across x would use little of each cache line.
+        let groups = self.transforms.chunks(if self.along == Axis::X { 1 } else { 2 });
+        for plans in groups.filter(|plans| plans[0].transform.cells > 1) {
+            let kept = Axis::ALL.into_iter().rev().filter(|&axis| plans.iter().all(|plan| plan.transform.axis != axis));
+            let mut cuts = [(self.along, usize::MAX); 2];
+            cuts.iter_mut().zip(kept).for_each(|(cut, axis)| *cut = (axis, if axis == Axis::X { LANES } else { 1 }));
+            self.share(field.view_mut(), [0; 3], &cuts, &|block, _, room| {
+                widely(
+                    #[inline(always)]
+                    || transform(plans, block, forward, room),
+                )
+            });
+        }
+    }
+
     /// Has the threads `work` on parts of the `block` at a `corner`. It is cut along some axes, at multiples of a unit.
     fn share(
         &self,
@@ -192,27 +152,6 @@ impl<T: DctNum + Float + Default> Host<T> {
         idle().push(workspace);
     }
 
-    #[inline(always)]
-    fn transform(&self, mut block: Block<T>, forward: bool, Workspace { lines, scratch, .. }: &mut Workspace<T>) {
-        for plan in self.transforms.iter().filter(|plan| plan.transform.cells > 1) {
-            let (axis, cells) = (plan.transform.axis, plan.transform.cells);
-            if axis == Axis::X {
-                for row in block.lanes_mut(dimension(axis)) {
-                    plan.apply(row.into_slice().expect("x is contiguous"), forward, scratch);
-                }
-                continue;
-            }
-            for mut plane in block.axis_iter_mut(dimension(if axis == Axis::Y { Axis::Z } else { Axis::Y })) {
-                for mut strip in plane.axis_chunks_iter_mut(dimension(Axis::X), STRIP) {
-                    let lines = room(lines, strip.len(), T::zero());
-                    turn(&mut strip, lines, |value, turned| *turned = *value);
-                    lines.chunks_mut(cells).for_each(|line| plan.apply(line, forward, scratch));
-                    turn(&mut strip, lines, |value, turned| *value = *turned);
-                }
-            }
-        }
-    }
-
     /// Solves along the first axis of `plane`. Each column has one of the `eigenvalues`, and the one in `common`. Their
     /// `seams`, if they have any, start at a column.
     #[inline(always)]
@@ -232,7 +171,7 @@ impl<T: DctNum + Float + Default> Host<T> {
             if lanes < LANES {
                 values.fill([T::zero(); LANES]);
             }
-            gather(&strip, values);
+            to_lanes(&strip, values);
             let node = |node: usize, values: &Lanes<T>| {
                 let [_, width, shunt] = self.nodes[node];
                 [eigenvalues.map(|value| value * width + shunt), values.map(|value| -self.scale * width * value)]
@@ -249,7 +188,33 @@ impl<T: DctNum + Float + Default> Host<T> {
                 ends.iter_mut().zip(seam::SOLUTION).for_each(|(end, row)| own.column(row).assign_to(&mut end[..lanes]));
             }
             ladder::substitute(ends, link_after, values, pivots);
-            scatter(values, &mut strip);
+            from_lanes(values, &mut strip);
+        }
+    }
+}
+
+#[inline(always)]
+fn transform<T: DctNum>(
+    plans: &[Planned<T>],
+    mut block: Block<T>,
+    forward: bool,
+    Workspace { lines, scratch, .. }: &mut Workspace<T>,
+) {
+    for plan in plans.iter().filter(|plan| plan.transform.cells > 1) {
+        let (axis, cells) = (plan.transform.axis, plan.transform.cells);
+        if axis == Axis::X {
+            for row in block.lanes_mut(dimension(axis)) {
+                plan.apply(row.into_slice().expect("x is contiguous"), forward, scratch);
+            }
+            continue;
+        }
+        for mut plane in block.axis_iter_mut(dimension(if axis == Axis::Y { Axis::Z } else { Axis::Y })) {
+            for mut strip in plane.axis_chunks_iter_mut(dimension(Axis::X), LINES) {
+                let lines = room(lines, strip.len(), T::zero());
+                turn(&mut strip, lines, |value, turned| *turned = *value);
+                lines.chunks_mut(cells).for_each(|line| plan.apply(line, forward, scratch));
+                turn(&mut strip, lines, |value, turned| *value = *turned);
+            }
         }
     }
 }

@@ -20,6 +20,7 @@ mod host;
 mod ladder;
 mod problem;
 pub mod seam;
+mod strips;
 mod transform;
 
 pub use host::{Solver, solver};

@@ -75,7 +75,10 @@ pub(super) fn fuse(routine: &Routine, depth: usize, storage: &mut Storage) -> Re
         |operation: &&Operation| operation.stores().first().is_some_and(|store| !store.target.field.is_scalar());
     let leading = routine.operations.iter().take_while(is_on_grid);
     let places = leading.positions(|operation| operation.purpose == Purpose::Update);
-    let Some(last) = places.take(depth).last() else { return Ok(None) };
+    // A pass ends with an assignment of the program's. What comes after that makes its own ghosts and defined fields.
+    let is_assigned =
+        |place: &usize| routine.operations[*place].targets().iter().all(|it| !routine.defined.contains(it));
+    let Some(last) = places.take(depth).filter(is_assigned).last() else { return Ok(None) };
     let (operations, rest) = routine.operations.split_at(last + 1);
     let updates = || operations.iter().filter(|operation| operation.purpose == Purpose::Update);
     let watch = operations[last].watch().cloned();
@@ -86,14 +89,14 @@ pub(super) fn fuse(routine: &Routine, depth: usize, storage: &mut Storage) -> Re
         Builder { cells: grid.points(Location::CENTRE, grid.span()), grid, graph, storage, versions, walls, levels };
     let is_plain = operations.iter().all(|operation| operation.guard == routine.running)
         && (updates().count() > 1 || depth == 1)
-        && operations[..last].iter().all(|operation| operation.watch().is_none())
-        // What comes after must fill its own ghosts, and only an assignment of the program's makes it do so.
-        && updates().flat_map(Operation::targets).all(|field| !routine.defined.contains(field));
+        && operations[..last].iter().all(|operation| operation.watch().is_none());
     if !is_plain || builder.take(operations).is_none() {
         return Ok(None);
     }
     let read_later: FxHashSet<&Field> = routine.graph.fields(rest.iter().flat_map(Operation::values)).collect();
-    let is_kept = |field: &&Field| !routine.discarded.contains(field) || read_later.contains(field);
+    let is_kept = |field: &&Field| {
+        !routine.defined.contains(field) && (!routine.discarded.contains(field) || read_later.contains(field))
+    };
     let written = updates().flat_map(Operation::stores).map(|store| &store.target.field);
     builder.finish(routine, written.filter(is_kept).collect(), watch, operations.len())
 }

@@ -44,6 +44,7 @@ pub fn carry(table: &Entry, tables: &Tables, mut model: Model, scope: &mut Scope
         flow: Vector::of(flow.collect::<Read<Vec<_>>>()?),
         integrator: table.get("integrator").map_or(Ok(Integrator::default()), |name| name.choice(&integrators))?,
         inertia: response_time.map(|response_time| Inertia { response_time, acceleration, velocity }),
+        distance: (!model.bodies.list().is_empty()).then(|| model.bodies.distance()),
     };
 
     let system = tracers.system(&particles, model.equations);

@@ -25,6 +25,8 @@ struct Setting {
     integrator: Integrator,
     /// Whether there are two fields, a nonlinear term, a source in time, and a coefficient that is a field.
     is_coupled: bool,
+    /// Whether the equation is of fourth order, through a defined field with conditions of its own.
+    is_nested: bool,
     depth: usize,
 }
 
@@ -34,9 +36,13 @@ fn run<T: Real>(setting: Setting, backend: Box<dyn Engine>, passes: &Cell<usize>
         line.map(|line| if 2 * axis < setting.sides.len() { line } else { line.periodic() })
     };
     let grid = Grid::new(setting.cells.iter().enumerate().map(line).collect::<Result<Vec<_>, _>>()?)?;
-    let [u, v, k] = ["u", "v", "k"].map(|name| grid.field(name));
+    let [u, v, k, inner] = ["u", "v", "k", "inner"].map(|name| grid.field(name));
     let mut equations = Equations::new(&grid).boundary_order(setting.order);
     equations = match setting.is_coupled {
+        false if setting.is_nested => equations
+            .define(&inner, u.square() - 0.1 * laplacian(&u, setting.order))
+            .boundary_elsewhere(&inner, Condition::gradient(0.25))
+            .evolve(&u, laplacian(&inner, setting.order)),
         false => equations.evolve(&u, laplacian(&u, setting.order)),
         true => equations.evolve(&u, &k * laplacian(&u, setting.order) - &u * v.square()).evolve(&v, &u + sin(time())),
     };
@@ -56,7 +62,7 @@ fn run<T: Real>(setting: Setting, backend: Box<dyn Engine>, passes: &Cell<usize>
     // A number of steps that is no multiple of the depth, and then a time that takes a short step to land on.
     run.advance(2 * setting.depth as u64 + 1, dt)?;
     run.advance_to(run.time() + (setting.depth as f64 + 2.5) * dt, dt)?;
-    values_of(&mut run, &[u, v])
+    values_of(&mut run, &[u, if setting.is_nested { inner } else { v }])
 }
 
 const PLAIN: Setting = Setting {
@@ -65,6 +71,7 @@ const PLAIN: Setting = Setting {
     order: 2,
     integrator: Integrator::Euler,
     is_coupled: false,
+    is_nested: false,
     depth: 2,
 };
 const CUBE: Setting = Setting { cells: &[61, 43, 11], sides: &[0, 2, 6, 1, 7, 0], ..PLAIN };
@@ -86,6 +93,8 @@ pub fn every_kind(contenders: &[Contender]) {
         Setting { order: 4, sides: &[1, 0, 0, 2, 2, 4], ..CUBE },
         Setting { sides: &[3, 0], is_coupled: true, ..CUBE },
         Setting { sides: &[], integrator: Integrator::Rk2, ..CUBE },
+        Setting { sides: &[2, 1], is_nested: true, depth: 4, ..PLAIN },
+        Setting { integrator: Integrator::Rk3, is_nested: true, depth: 4, ..PLAIN },
         // Wide and tall enough that some blocks are at no wall.
         Setting { cells: &[1031, 23], depth: 3, ..PLAIN },
         Setting { cells: &[171, 93, 9], ..CUBE },

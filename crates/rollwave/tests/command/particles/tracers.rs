@@ -49,6 +49,22 @@ fn stirred_tracers_mix_and_stay_uniform() {
 }
 
 #[test]
+fn tracers_that_start_in_a_body_stay_there() {
+    let case = r#"
+        grid = { cells = [33, 31], x = [-1, 1], y = [-1, 1] }
+        incompressible = { kinematic_viscosity = 0.1 }
+        boundary = { others = "wall" }
+        bodies = { drum = { distance = "hypot(x, y) - 0.5", u = "-y", v = "x" } }
+        tracers = { count = 10, x = "0.1 * id + 0.05", y = 0 }
+        time = { end = 0.5 }
+    "#;
+    let last = run(case, &[]).open("particles_000001.h5");
+    for (id, (inside, y)) in last.values("inside").iter().zip(&last.values("y")).enumerate().take(7) {
+        assert_eq!((*inside, *y > 0.0), (f64::from(id >= 5), id >= 5));
+    }
+}
+
+#[test]
 fn a_coordinate_may_read_another() {
     let settings = ["tracers.x=-0.5 * y", "tracers.y=0.1 * id", "monitor.off=maximum(abs(2 * tracers_x + tracers_y))"];
     assert_eq!(run(ROTATION, &settings).column("off")[0], 0.0);
