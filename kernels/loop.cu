@@ -4,7 +4,7 @@
 //     first values --> next values, and stores to computed points --> results
 //
 // The outputs of the first two stages are numbered on from each other: the VARIABLES, their next values, and then each
-// effect's indices and value. The last variable says whether to go on.
+// effect's indices and value. The last variable says whether to go on. Stage 0 also loads what every turn would.
 
 struct LoopPoint : GlobalPoint<Arguments> {
   u64 slots[OUTPUTS];
@@ -31,6 +31,7 @@ INLINE void take_turns(LoopPoint point) {
   const Uniforms u = uniforms(point.arguments);
   stage(Number<0>(), u, point);
   while (point.read<VARIABLES - 1>()) {
+    point.slots[VARIABLES - 1] = 1;  // It is already, but the compiler would go on choosing by it.
     stage(Number<1>(), u, point);
     each<VARIABLES>([&]<int K> { point.slots[K] = point.slots[VARIABLES + K]; });
     each<EFFECTS>([&]<int N> { apply<Effect<N>>(point); });

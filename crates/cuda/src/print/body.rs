@@ -63,6 +63,10 @@ impl Printer<'_> {
             };
             writeln!(self.text, "  p.template {call}({});", names[step])?;
         }
+        for (output, step) in self.steady_loads().filter(|_| number == 0) {
+            let value = self.value(step, &[], None, "p.arguments");
+            writeln!(self.text, "  p.template share<{output}>({value});")?;
+        }
         writeln!(self.text, "}}")
     }
 
@@ -118,6 +122,12 @@ impl Printer<'_> {
             Instruction::Scalar(slot) => format!("reinterpret<{}>(arguments.scalars[{slot}])", type_name(step.ty)),
             Instruction::Shared { number, offset } => read(*number, offset),
             Instruction::Beside(index) => format!("p.template own<{index}>()"),
+            Instruction::Load { .. }
+                if stage == Some(1)
+                    && let Some((number, _)) = self.steady_loads().find(|it| it.1 == step) =>
+            {
+                read(number, &[0; 3])
+            }
             Instruction::Load { buffer, access, .. } if access.axes().is_empty() => {
                 format!("{}::load({arguments}, {{}})", self.way(*buffer, access))
             }

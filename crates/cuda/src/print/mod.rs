@@ -2,17 +2,26 @@
 //!
 //! Fields appear by number alone, so no text of a user's reaches the compiler.
 
+/// Prints `constexpr int A = 1, B = 2;` and the like.
+macro_rules! constants {
+    ($printer:expr, $kind:literal: $($name:ident = $value:expr),+) => {
+        writeln!($printer.text, "{} {};", $kind, [$(format!("{} = {}", stringify!($name), $value)),+].join(", "))
+    };
+}
+
 mod body;
+mod looping;
 
 use std::fmt::{self, Write};
 
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rollwave_expr::graph::Access;
-use rollwave_expr::{Field, Fold, Type};
+use rollwave_expr::{Fold, Type};
 use rollwave_grid::{Axis, Region};
+use rollwave_poisson::Phase;
+use rollwave_stencil::Storage;
 use rollwave_stencil::plan::{Kernel, Sink, Target, Wall};
-use rollwave_stencil::{Change, Effect, Storage, Turns};
 
 use crate::poisson::{self, Spectrum};
 use crate::shape::{CLOSURE, Origin, Rolling, Shape, Skeleton, Window};
@@ -48,13 +57,6 @@ pub fn source(kernel: &Kernel, shape: &Shape, storage: &Storage) -> String {
     )
 }
 
-/// Prints `constexpr int A = 1, B = 2;` and the like.
-macro_rules! constants {
-    ($printer:expr, $kind:literal: $($name:ident = $value:expr),+) => {
-        writeln!($printer.text, "{} {};", $kind, [$(format!("{} = {}", stringify!($name), $value)),+].join(", "))
-    };
-}
-
 impl Printer<'_> {
     fn all(&mut self) -> fmt::Result {
         let (Shape { threads, tile, unroll, held, .. }, stages) = (self.shape, &self.kernel.stages);
@@ -84,7 +86,11 @@ impl Printer<'_> {
             }
             Sink::Solve(problem) => {
                 let (fields, [_, tables, _]) = (&self.kernel.fields, Spectrum(problem).buffers());
-                let ways = [("Solved", poisson::SOLVED), ("Seams", usize::from(tables > 2)), ("Tables", tables)];
+                let ways = [
+                    ("Solved", poisson::SOLVED),
+                    ("Seams", usize::from(problem.phase != Phase::Whole)),
+                    ("Tables", tables),
+                ];
                 for (name, buffer) in ways.into_iter().filter(|&(_, buffer)| buffer < fields.len()) {
                     let way = self.way(buffer, &Access::here(&fields[buffer]));
                     writeln!(self.text, "using {name} = {way};")?;
@@ -106,36 +112,6 @@ impl Printer<'_> {
                 })
             }
         }
-    }
-
-    fn turns(&mut self, turns: &Turns) -> fmt::Result {
-        let (kernel, variables) = (self.kernel, turns.variables.len());
-        constants!(self, "constexpr int": VARIABLES = variables, OUTPUTS = kernel.shared().count(), EFFECTS = turns.effects.len())?;
-        let packs = self.tiled().map(|_| !turns.effects.is_empty());
-        constants!(self, "constexpr int": UNPACKS = u8::from(packs == Some(false)), PACKS = u8::from(packs == Some(true)))?;
-        if let Some((structs, _)) = self.tiled().cloned() {
-            let way = self.way(kernel.buffer(&structs), &Access::here(&structs));
-            writeln!(self.text, "template <> struct Tiled<0> : {way} {{}};")?;
-        }
-        for (number, (_, ty)) in kernel.shared().enumerate() {
-            writeln!(self.text, "template <> struct Output<{number}> {{ using Type = {}; }};", type_name(ty))?;
-        }
-        for (number, (Effect { field, change }, indices, value)) in turns.places().enumerate() {
-            let (way, ticket) = (
-                self.way(kernel.buffer(field), &Access::here(field)),
-                if let Change::Take(it) = change { *it as i64 } else { -1 },
-            );
-            writeln!(self.text, "template <> struct Effect<{number}> : {way} {{")?;
-            constants!(self, "  static constexpr int": INDICES = variables + indices, VALUE = variables + value, TICKET = ticket)?;
-            constants!(self, "  static constexpr bool": ADDS = *change != Change::Put)?;
-            writeln!(self.text, "}};")?;
-        }
-        Ok(())
-    }
-
-    /// The array of structs that goes through shared memory, and the members of each.
-    fn tiled(&self) -> Option<&(Field, usize)> {
-        self.kernel.turns.as_ref()?.structs.as_ref().filter(|_| self.shape.shared_bytes() > 0)
     }
 
     fn rolling(&mut self, rolling: &Rolling) -> fmt::Result {

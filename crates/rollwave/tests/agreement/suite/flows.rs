@@ -2,7 +2,7 @@
 
 use rollwave::prelude::*;
 
-use super::{Contender, compare_case};
+use super::{Contender, compare_case, each};
 
 /// It has some of everything.
 const DUCT: &str = r#"
@@ -60,11 +60,11 @@ pub fn check(contenders: &[Contender], one_in: usize) {
             &["grid.cells=[37,23]", "compressible.dynamic_viscosity=0.01", "monitor.drag=force_x(wedge)", EULER],
         ),
     ];
-    for (number, (text, settings)) in flows.into_iter().enumerate() {
+    each(&flows, |number, (text, settings)| {
         let tiling = Tiling { guess: number.saturating_sub(3) % 4, ..Strategy::Rolling.into() };
         let rolling = [Contender { tiling, ..contenders[0].clone() }];
         let others = contenders.iter().skip(number % one_in).step_by(one_in);
         let chosen: Vec<Contender> = rolling.iter().chain(others).cloned().collect();
         compare_case(&chosen, &format!("flow {number}"), &Case::parse("flow", text, settings).unwrap());
-    }
+    });
 }

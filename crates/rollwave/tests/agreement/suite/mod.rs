@@ -9,6 +9,7 @@ pub mod systems;
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rollwave::expr::Precision;
 use rollwave::prelude::*;
 use rollwave::stencil::{Backend as Engine, Ghosts};
@@ -103,6 +104,16 @@ pub fn is_alone() -> bool {
     Ranks::current().unwrap().count() == 1
 }
 
+/// What `check` makes of each of the `cases` and its number. They go side by side, but for ranks, which must keep one order.
+pub fn each<T: Sync, R: Send>(cases: &[T], check: impl Fn(usize, &T) -> R + Sync) -> Vec<R> {
+    let check = |(number, case)| check(number, case);
+    if is_alone() {
+        cases.par_iter().enumerate().map(check).collect()
+    } else {
+        cases.iter().enumerate().map(check).collect()
+    }
+}
+
 /// Numbers that a run gave, under a name.
 pub type Outcome = Vec<(String, Vec<f64>)>;
 
@@ -180,11 +191,10 @@ pub fn compare_case_within(contenders: &[Contender], what: &str, tolerance: f64,
 
 /// Those with equations of their own.
 pub fn bundled_cases(contenders: &[Contender]) {
-    for (name, _) in Case::bundled().filter(|(_, text)| text.contains("[equations]")) {
+    let names = Case::bundled().filter(|(_, text)| text.contains("[equations]")).map(|(name, _)| name);
+    each(&Vec::from_iter(itertools::iproduct!(names, ["f32", "f64"])), |_, (name, precision)| {
         let cells = ["[301]", "[67,23]", "[35,13,11]"][Case::load(name, &[]).unwrap().grid().dimensions() - 1];
-        for precision in ["f32", "f64"] {
-            let case = Case::load(name, &[&format!("grid.cells={cells}"), &format!("numerics.precision={precision}")]);
-            compare_case(contenders, &format!("{name} in {precision}"), &case.unwrap());
-        }
-    }
+        let case = Case::load(name, &[&format!("grid.cells={cells}"), &format!("numerics.precision={precision}")]);
+        compare_case(contenders, &format!("{name} in {precision}"), &case.unwrap());
+    });
 }

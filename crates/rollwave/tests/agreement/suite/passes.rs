@@ -2,11 +2,10 @@
 
 use std::cell::Cell;
 
-use rayon::prelude::*;
 use rollwave::prelude::*;
 use rollwave::stencil::Backend as Engine;
 
-use super::{Contender, Outcome, compare, is_alone, systems, values_of};
+use super::{Contender, Outcome, compare, each, systems, values_of};
 
 /// The contenders that block in time, with passes of at most `depth` levels.
 fn at_depth(contenders: &[Contender], depth: usize) -> Vec<Contender> {
@@ -103,9 +102,7 @@ pub fn every_kind(contenders: &[Contender]) {
 }
 
 fn check(contenders: &[Contender], settings: &[Setting]) {
-    // Ranks must all go in one order.
-    let together = if is_alone() { 1 } else { usize::MAX };
-    settings.par_iter().enumerate().with_min_len(together).for_each(|(number, &setting)| {
+    each(settings, |number, &setting| {
         let (contenders, passes) = (at_depth(contenders, setting.depth), Cell::new(0));
         let run = if number % 2 == 0 { run::<f64> } else { run::<f32> };
         compare(&contenders, &format!("{setting:?}"), |backend| run(setting, backend, &passes)).unwrap();

@@ -259,9 +259,10 @@ pub fn row_ends(contenders: &[Contender]) {
         run.advance(2, 0.01)?;
         values_of(&mut run, &[u])
     }
-    for (width, sides) in [(121, Some([0, 2])), (123, Some([6, 5])), (122, Some([7, 3])), (124, None), (61, None)] {
+    let rows = [(121, Some([0, 2])), (123, Some([6, 5])), (122, Some([7, 3])), (124, None), (61, None)];
+    super::each(&rows, |_, &(width, sides)| {
         in_both_precisions!(contenders, scenario, width, sides);
-    }
+    });
 }
 
 /// Many values alive at once, in stages that feed one another.

@@ -57,14 +57,14 @@ pub fn every_mix_of_sides(contenders: &[Contender], one_in: usize) {
     ];
 
     let all = mixes.zip(sizes.into_iter().cycle()).chain(others).zip(contenders.iter().cycle().step_by(5));
-    for (number, ((kinds, cells), contender)) in all.enumerate() {
+    super::each(&Vec::from_iter(all), |number, ((kinds, cells), contender)| {
         let is_single = number % 3 == 1;
         let solve = if is_single { solve::<f32> } else { solve::<f64> };
         let tolerance = if is_single { 1e-4 } else { 1e-11 };
         let what = format!("{kinds:?} on {cells:?}");
-        compare_within(std::slice::from_ref(contender), &what, tolerance, |backend| solve(&kinds, &cells, backend))
+        compare_within(std::slice::from_ref(*contender), &what, tolerance, |backend| solve(kinds, cells, backend))
             .unwrap();
-    }
+    });
 }
 
 /// It has some of everything.

@@ -186,14 +186,13 @@ pub fn condition(number: usize, grid: &Grid) -> Condition {
 /// Compares `count` systems from one of several fixed sequences.
 pub fn check(contenders: &[Contender], sequence: u8, count: usize) {
     let seeded = TestRng::from_seed(RngAlgorithm::ChaCha, &[sequence; 32]);
-    let (mut runner, mut failed) = (TestRunner::new_with_rng(Config::default(), seeded), Vec::new());
-    for number in 0..count {
-        let system = system().new_tree(&mut runner).unwrap().current();
+    let mut runner = TestRunner::new_with_rng(Config::default(), seeded);
+    let systems = Vec::from_iter((0..count).map(|_| system().new_tree(&mut runner).unwrap().current()));
+    let failures = super::each(&systems, |number, system| {
         let run = if system.single { System::run::<f32> } else { System::run::<f64> };
-        failed.extend(
-            compare(contenders, &format!("system {number}: {system:?}"), |backend| run(&system, backend)).err(),
-        );
-    }
+        compare(contenders, &format!("system {number}: {system:?}"), |backend| run(system, backend)).err()
+    });
+    let failed = Vec::from_iter(failures.into_iter().flatten());
     // A few blow up, or reach further than a short axis can mirror. Those had to fail alike on every backend.
     assert!(failed.len() <= count / 4, "{failed:#?}");
 }
