@@ -8,8 +8,8 @@ NODE = 8
 
 # Bytes a second, for one GPU in one direction.
 NVLINK, NETWORK = 300e9, 50e9
-PINNED = 50e9
-PACKING = 400e9
+PINNED = 55e9
+PACKING = 640e9
 # Seconds for a message, and for the host's part in a trade.
 MESSAGE, TRADE = 1e-6, 40e-6
 
@@ -39,7 +39,7 @@ def scalars(gpus: int) -> Trade:
 
 
 def compressible(gpus: int) -> Round:
-    stage = 512**3 * 0.683e-9 / 3
+    stage = 512**3 * 0.710e-9 / 3
     return stage, [Trade(180.1 * 2**20, 18, 2 / 3, hidden=0.8 * stage / 3), scalars(gpus)]
 
 
@@ -49,7 +49,7 @@ def heat(gpus: int) -> Round:
 
 
 def incompressible(gpus: int, side: float) -> Round:
-    stage, plane, others = 512**3 * 0.255e-9 / 3, 8 * side**2, (gpus - 1) / gpus
+    stage, plane, others = 512**3 * 0.246e-9 / 3, 8 * side**2, (gpus - 1) / gpus
     halos = Trade(12 * plane, 2, 1 / 2, hidden=0.2 * stage if 512**3 / side**2 >= 64 else 0)
     seams = [Trade(rows * plane * others, gpus - 1, 1) for rows in (5, 2)]
     return stage, [halos, *seams, scalars(gpus)]

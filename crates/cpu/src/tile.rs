@@ -33,7 +33,7 @@ const JAM_IN_A_PASS: [usize; 3] = [1, 4, 2];
 /// The cache for a pass, by that axis too. Its halos are so wide that small tiles cost more than a slower cache.
 const CACHE_FOR_A_PASS: [usize; 3] = [CACHE, 2 * CACHE, 4 * CACHE];
 /// The same for a heavy update with shared stages in three dimensions. It is large, because few of those keep every plane.
-const CACHE_FOR_STAGES: usize = 8 * CACHE;
+const CACHE_FOR_STAGES: usize = 12 * CACHE;
 /// The share of those caches that each guess takes.
 const GUESSES: [f64; 4] = [1.0, 0.25, 0.5, 2.0];
 /// The points of a loop that take their turns together, and a guess at the number of those.
