@@ -86,7 +86,12 @@ fn a_box_has_its_buoyancy_wherever_its_walls_lie_among_the_cells() {
     "#;
     let liquid = ["incompressible={ kinematic_viscosity = 0.1, acceleration = { y = -1 } }", "initial={}"];
     let gas = ["compressible={ acceleration = { y = -1 } }", "initial={ rho = 1, p = '50 - y' }"];
-    for (fluid, half) in itertools::iproduct!([liquid, gas], [0.499, 0.525]) {
+    // The cells that are wholly in the box hold a temperature that is no part of the flow.
+    let warm = [
+        "incompressible={ kinematic_viscosity = 0.1, scalars = { T = { diffusivity = 0 } }, acceleration = { y = '-T' } }",
+        "initial={ T = 'if(max(abs(x), abs(y)) < 0.4375, -10, 1)' }",
+    ];
+    for (fluid, half) in itertools::iproduct!([liquid, gas, warm], [0.499, 0.525]) {
         let lift = run(case, &[fluid[0], fluid[1], &format!("constants.half={half}")]).last("lift");
         assert_below(lift / (4.0 * half * half) - 1.0, 0.005);
     }

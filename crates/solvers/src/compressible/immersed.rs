@@ -153,8 +153,8 @@ impl Flow for Compressible {
                 -&motion[axis] * (pressure + &self.viscous_flux(&self.observed(), across).momentum[axis])
             });
             let Surface::Body(body) = surface else { return passed };
-            let weight = &motion[axis] * self.state().density * &self.acceleration[axis];
-            passed + self.bodies.lacking_buoyancy(body, &fluid, &weight)
+            let weight = self.state().density * &self.acceleration[axis];
+            passed + self.bodies.lacking_buoyancy(body, &fluid, &weight, &motion[axis])
         };
         self.grid.axes().filter(|&axis| !is_zero(&motion[axis])).map(along).sum()
     }

@@ -89,15 +89,17 @@ impl Bodies {
         self.is_nearest(body, step.location()) * step
     }
 
-    /// What the force on a `body` lacks of its buoyancy, because its points are either `fluid` or not, and its wall passes between
-    /// them. `weight` is the force on a unit of the fluid's volume.
-    pub(crate) fn lacking_buoyancy(&self, body: usize, fluid: &Expr, weight: &Expr) -> Expr {
+    /// What a `body` that has some `motion` lacks of its buoyancy's power, because points are either `fluid` or not, and its wall
+    /// passes between them. `weight` is the force on a unit of the fluid's volume. It means nothing in a cell with no fluid.
+    pub(crate) fn lacking_buoyancy(&self, body: usize, fluid: &Expr, weight: &Expr, motion: &Expr) -> Expr {
         if is_zero(weight) {
             return 0.0.into();
         }
-        let uncounted = self.fluid_part(fluid.location()) - select(fluid, 1.0, 0.0);
-        let lacking = self.is_nearest(body, fluid.location()) * &uncounted * weight;
-        self.grid.measure(self.grid.span()) * mean(select(rarely(!uncounted.equals(0.0)), lacking, 0.0))
+        let (location, counted) = (fluid.location(), select(fluid, 1.0, 0.0));
+        let whole = relocate(self.fluid_part(Location::CENTRE) * relocate(weight, Location::CENTRE), location);
+        let lacking = self.is_nearest(body, location) * motion * (whole - &counted * relocate(weight, location));
+        let is_cut = rarely(!self.fluid_part(location).equals(counted));
+        self.grid.measure(self.grid.span()) * mean(select(is_cut, lacking, 0.0))
     }
 
     /// The force on `surface` along one axis, or any sum like that. `stress` gives what pulls across each axis of the

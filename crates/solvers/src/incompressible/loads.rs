@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rollwave_boundary::Condition;
 use rollwave_expr::{Expr, Field, rarely, select};
 use rollwave_grid::{Axis, Location};
-use rollwave_stencil::operators::{mean, on_side, relocate};
+use rollwave_stencil::operators::{mean, on_side};
 
 use super::Incompressible;
 use super::boundary::Kind;
@@ -89,9 +89,8 @@ impl Flow for Incompressible {
             let is_own = self.bodies.is_nearest(body, Location::face(axis));
             let taken = self.off_sides(&free - self.gripped(free.clone(), axis), axis);
             let taken = select(rarely(self.is_beside_a_wall(axis)), is_own * &motion[axis] * taken, 0.0);
-            let weight =
-                &motion[axis] * (relocate(&self.acceleration[axis], Location::face(axis)) + self.holding(axis));
-            let buoyancy = self.bodies.lacking_buoyancy(body, &!self.is_solid(axis), &weight);
+            let weight = &self.acceleration[axis] + self.holding(axis);
+            let buoyancy = self.bodies.lacking_buoyancy(body, &!self.is_solid(axis), &weight, &motion[axis]);
             passed + self.grid.measure(self.grid.span()) * mean(taken) + buoyancy
         };
         self.grid.axes().filter(|&axis| !is_zero(&motion[axis])).map(along).sum()
