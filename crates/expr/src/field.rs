@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use rollwave_grid::{Axes, Axis, Grid, Location, Region};
+use rollwave_grid::{Axes, Axis, Grid, Layout, Location, Region, Transposition};
 
 use crate::expr::Kind;
 use crate::geometry::Profile;
@@ -123,6 +123,25 @@ impl Field {
     pub fn companion(&self, role: &str) -> Field {
         let name = format!("{} ({role})", self.name());
         Field::define(Definition { name, contents: Contents::Zeros, ..self.definition().clone() }, self.value_type())
+    }
+
+    /// The same values on the transposed grid.
+    pub fn transposed(&self, transposition: Transposition) -> Field {
+        let Definition { name, grid, axes, location, contents } = self.definition();
+        let Some(grid) = grid.as_ref().filter(|_| transposition != Transposition::NONE) else { return self.clone() };
+        let contents = match contents.clone() {
+            Contents::Zeros => Contents::Zeros,
+            Contents::Table(profile) => Contents::Table(profile.transposed(transposition)),
+            Contents::Given(values) => Contents::Given(Arc::new(move |points| {
+                let asked = transposition.region(*points);
+                let (values, layout) = (values(&asked)?, Layout::unpadded(Axes::ALL, asked.size(), [0; 3]));
+                let place = |point| layout.distance(transposition.each(point)) - layout.distance(asked.start);
+                Ok(points.tiles([1; 3]).map(|point| values[place(point.start) as usize]).collect())
+            })),
+        };
+        let (grid, axes) = (Some(grid.transposed(transposition)), transposition.axes(*axes));
+        let location = Location(transposition.each(location.0));
+        Field::define(Definition { name: name.clone(), grid, axes, location, contents }, self.value_type())
     }
 
     /// The name.

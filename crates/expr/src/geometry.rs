@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use rollwave_grid::{Axis, Grid, Line, Location, Side, Stagger};
+use rollwave_grid::{Axis, Grid, Line, Location, Side, Stagger, Transposition};
 
 use crate::expr::Kind;
 use crate::{Expr, Field, Type, random};
@@ -25,6 +25,10 @@ impl Profile {
     pub fn at(&self, place: i64) -> f64 {
         let line = self.grid.line(self.axis);
         (self.formula)(line, line.wrap(place))
+    }
+
+    pub fn transposed(&self, transposition: Transposition) -> Profile {
+        Profile { grid: self.grid.transposed(transposition), axis: transposition.axis(self.axis), ..self.clone() }
     }
 
     pub fn is_coordinate(&self) -> bool {

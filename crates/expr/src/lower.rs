@@ -63,6 +63,10 @@ impl Lowering {
             if !place.pinned {
                 (cells[axis], place.half_cells) = (place.half_cells.div_euclid(2), place.half_cells.rem_euclid(2));
             }
+            // A periodic cell that is alone is its own neighbour, and needs no ghosts.
+            if expr.grid().map(|grid| grid.line(axis)).is_some_and(|line| line.is_periodic() && line.cells() == 1) {
+                cells[axis] = 0;
+            }
         }
         let key = (expr.node.id, expr.axes().keep(point));
         let value = self.done.get(&key).copied().unwrap_or_else(|| with_stack(|| self.node(expr, key.1)));

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::{Axes, Axis, GridError, Line, Location, Region, Side};
+use crate::{Axes, Axis, GridError, Line, Location, Region, Side, Transposition};
 
 /// A box of cells in one, two or three dimensions. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -12,6 +12,8 @@ pub struct Grid {
     /// An axis that the grid lacks is one periodic cell of unit width.
     lines: Arc<[Line; 3]>,
     dimensions: usize,
+    /// It keeps a grid that was transposed apart from any that was given so.
+    transposition: Transposition,
 }
 
 impl Grid {
@@ -24,7 +26,7 @@ impl Grid {
         }
         let absent = Line::uniform(1, 0.0..1.0)?.periodic();
         let lines = std::array::from_fn(|axis| lines.get(axis).unwrap_or(&absent).clone());
-        Ok(Grid { lines: Arc::new(lines), dimensions })
+        Ok(Grid { lines: Arc::new(lines), dimensions, transposition: Transposition::NONE })
     }
 
     /// A bounded grid of equal cells.
@@ -40,6 +42,11 @@ impl Grid {
             lines[axis] = lines[axis].clone().periodic();
         }
         self
+    }
+
+    /// The grid with its lines in another order.
+    pub fn transposed(&self, transposition: Transposition) -> Grid {
+        Grid { lines: Arc::new(transposition.each((*self.lines).clone())), transposition, ..*self }
     }
 
     /// 1, 2 or 3.
@@ -97,7 +104,8 @@ impl Grid {
 
 impl PartialEq for Grid {
     fn eq(&self, other: &Grid) -> bool {
-        Arc::ptr_eq(&self.lines, &other.lines) || (self.dimensions == other.dimensions && self.lines == other.lines)
+        let is_alike = (self.dimensions, self.transposition) == (other.dimensions, other.transposition);
+        is_alike && (Arc::ptr_eq(&self.lines, &other.lines) || self.lines == other.lines)
     }
 }
 
@@ -105,6 +113,7 @@ impl Eq for Grid {}
 
 impl Hash for Grid {
     fn hash<H: Hasher>(&self, state: &mut H) {
+        self.transposition.hash(state);
         for line in self.axes().map(|axis| self.line(axis)) {
             let samples = [0, 1, line.cells() as i64, 2 * line.cells() as i64].map(|place| line.position(place) + 0.0);
             (line.cells(), line.is_periodic(), samples.map(f64::to_bits)).hash(state);

@@ -11,7 +11,7 @@
 
 use ndarray::{ArrayD, ArrayViewD, ArrayViewMutD, IxDyn, ShapeBuilder, StrideShape};
 
-use crate::{Axes, Axis, Index, Region};
+use crate::{Axes, Axis, Index, Region, Transposition};
 
 /// Rows start at multiples of this many elements.
 pub const ALIGNMENT: usize = 32;
@@ -50,6 +50,11 @@ impl Layout {
             .iter()
             .fold(margin, |origin, &axis| origin.saturating_add(halo[axis].saturating_mul(strides[axis])));
         Layout { axes, strides, origin, len: len.saturating_add(2 * margin) }
+    }
+
+    /// The same memory, with the axes under other names. Its rows need not be contiguous.
+    pub fn transposed(self, transposition: Transposition) -> Layout {
+        Layout { axes: transposition.axes(self.axes), strides: transposition.each(self.strides), ..self }
     }
 
     /// The axes that the field spans.
@@ -101,11 +106,14 @@ impl Layout {
         ArrayViewMutD::from_shape(self.pitched(region), data).expect("the region fits")
     }
 
-    /// Turns an allocation into a contiguous array of the points of `region`, in the same memory.
+    /// Turns an allocation into a contiguous array of the points of `region`. Unless it is transposed, that is in the same memory.
     ///
     /// # Panics
     /// As [`view`](Self::view) does.
     pub fn compact<T: Copy>(&self, mut data: Vec<T>, region: &Region) -> ArrayD<T> {
+        if !self.axes.iter().map(|axis| self.strides[axis]).is_sorted() {
+            return self.view(&data, region).as_standard_layout().into_owned();
+        }
         let width = region.size()[Axis::X];
         for (number, row) in region.tiles([width, 1, 1]).enumerate() {
             let start = self.element(row.start);

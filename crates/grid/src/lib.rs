@@ -16,6 +16,7 @@ mod line;
 mod location;
 mod polynomial;
 mod region;
+mod transposition;
 
 pub use axis::{Axes, Axis, Side};
 pub use grid::Grid;
@@ -24,6 +25,7 @@ pub use line::Line;
 pub use location::{Location, Stagger};
 pub use polynomial::Polynomial;
 pub use region::{Index, Region};
+pub use transposition::Transposition;
 
 /// Why a grid cannot be made.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use rollwave_grid::{Axis, Grid, Side};
+use rollwave_grid::{Axis, Grid, Side, Transposition};
 
 use crate::{Ladder, Modes, Transform};
 
@@ -18,6 +18,8 @@ pub struct Problem {
     pub ladder: Ladder,
     /// How much of the solve this is.
     pub phase: Phase,
+    /// The reflections at the two sides of each axis that is not periodic.
+    ends: [Option<[f64; 2]>; 3],
 }
 
 /// A part of a solve. On several ranks, messages pass between the three that are not whole.
@@ -49,6 +51,16 @@ impl Problem {
     /// Beyond each side that is not periodic, the first ghost is its `reflection` times the cell beside it.
     pub fn new(grid: &Grid, reflection: impl Fn(Side) -> f64) -> Result<Problem, Inseparable> {
         let ends = Axis::ALL.map(|axis| (!grid.line(axis).is_periodic()).then(|| axis.sides().map(&reflection)));
+        Problem::between(grid, ends)
+    }
+
+    /// The same on the transposed grid.
+    pub fn transposed(&self, transposition: Transposition) -> Problem {
+        let (grid, ends) = (self.grid.transposed(transposition), transposition.each(self.ends));
+        Problem::between(&grid, ends).expect("as many axes suit a transform")
+    }
+
+    fn between(grid: &Grid, ends: [Option<[f64; 2]>; 3]) -> Result<Problem, Inseparable> {
         let modes = Axis::ALL.map(|axis| grid.line(axis).uniform_width().and_then(|_| Modes::between(ends[axis])));
         // The ladder spares the costliest transform, but along x it has to turn its rows round.
         let gain = |&axis: &Axis| match modes[axis] {
@@ -68,7 +80,7 @@ impl Problem {
         let [first, second] = along.others().map(transform);
         let mut transforms = [first?, second?];
         transforms.sort_by_key(|transform| transform.cells == 1);
-        Ok(Problem { grid: grid.clone(), transforms, ladder, phase: Phase::Whole })
+        Ok(Problem { grid: grid.clone(), transforms, ladder, phase: Phase::Whole, ends })
     }
 
     /// A `phase` of the solve, for the rank that has some of the ladder's `nodes`.

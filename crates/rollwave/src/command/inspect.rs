@@ -2,6 +2,7 @@
 
 use bytesize::ByteSize;
 use itertools::Itertools;
+use rollwave::grid::Transposition;
 use rollwave::prelude::*;
 use rollwave::stencil::Share;
 
@@ -37,11 +38,9 @@ fn check_in<T: Real>(case: &Case, backend: Backend) -> Outcome {
 
     let step = run.plan(case.time_step())?;
     if case.particles().is_none() {
-        let machine = run.machine();
-        let stored = machine.storage().fields().filter(|field| rollwave_formula::is_name(field.name()));
-        let widths = stored.map(|field| {
-            format!("{field} {}", machine.ghost_width(step, field)[..case.grid().dimensions()].iter().join(" x "))
-        });
+        let (routine, dimensions) = (run.machine().routine(step)?, case.grid().dimensions());
+        let named = routine.ghost_widths().filter(|(field, _)| rollwave_formula::is_name(field.name()));
+        let widths = named.map(|(field, widths)| format!("{field} {}", widths[..dimensions].iter().join(" x ")));
         say!("ghosts   {}", widths.format(", "));
     }
     case.check_memory(&mut run)?;
@@ -73,6 +72,9 @@ pub fn explain(case: &Case, backend: Backend, source: bool) -> Outcome {
 fn explain_in<T: Real>(case: &Case, backend: Backend, source: bool) -> Outcome {
     let mut run = case.simulation::<T>(backend)?;
     describe_ranks(run.machine().storage().share());
+    if let Transposition(axis @ (Axis::Y | Axis::Z)) = run.machine().transposition() {
+        say!("layout   x and {axis} change places, in memory and in these kernels");
+    }
     let step = ("a step".to_owned(), run.plan(case.time_step())?);
     let pass =
         run.plan_passes(case.time_step())?.into_iter().map(|(pass, steps)| (format!("a pass of {steps} steps"), pass));

@@ -8,6 +8,7 @@ mod monitors;
 mod particles;
 mod recovery;
 mod stepping;
+mod transposed;
 
 use std::f64::consts::{PI, TAU};
 

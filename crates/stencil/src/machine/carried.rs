@@ -12,7 +12,7 @@ impl Machine {
     pub fn carried(&self, programs: &[Program]) -> Result<Vec<Field>> {
         let (mut inherited, mut changed) = (IndexSet::new(), IndexSet::new());
         for program in programs {
-            let (routine, _) = self.elaborate(program, false)?;
+            let routine = self.spell_out(program, false)?;
             let own = [control::halted(), control::halting(), control::completed()];
             let mut fresh: IndexSet<&Field> = routine.defined.iter().chain(&routine.discarded).chain(&own).collect();
             for operation in &routine.operations {

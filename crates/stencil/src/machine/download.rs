@@ -38,7 +38,7 @@ impl Machine {
         }
         self.make_current(field, false)?;
         let (from, mut copy) =
-            (self.buffer(field), self.blank(field, self.storage.layout(field), self.storage.points(field))?);
+            (self.buffer(field), self.blank(field, self.layout(field), self.storage.points(field))?);
         self.backend.memory().download(from, copy.parts_mut().0).map(|()| copy)
     }
 

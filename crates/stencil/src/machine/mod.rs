@@ -11,12 +11,12 @@ pub use download::Download;
 pub use forecast::Forecast;
 use indexmap::IndexMap;
 use rollwave_expr::{Field, Precision};
-use rollwave_grid::{Grid, Region};
+use rollwave_grid::{Grid, Transposition};
 use rollwave_ranks::Ranks;
 
 use crate::program::Statement;
 use crate::queue::Queue;
-use crate::routine::control;
+use crate::routine::{Orientation, control};
 use crate::{Action, Backend, Constraints, Error, Plan, Program, Result, Routine, Share, Storage, Tiling, Work};
 
 /// A program that a [`Machine`] has planned.
@@ -30,6 +30,7 @@ pub struct ProgramId(usize);
 pub struct Machine {
     backend: Box<dyn Backend>,
     constraints: Constraints,
+    orientation: Orientation,
     storage: Storage,
     /// By program, its tiling, and whether it is planned for repeated use.
     programs: IndexMap<(Program, Tiling, bool), Loaded>,
@@ -48,7 +49,6 @@ pub struct Machine {
 
 struct Loaded {
     plan: Plan,
-    touched: IndexMap<Field, Region>,
     state: State,
 }
 
@@ -68,6 +68,7 @@ impl Machine {
         Machine {
             backend,
             constraints,
+            orientation: Orientation::default(),
             storage,
             programs,
             queue: None,
@@ -102,7 +103,8 @@ impl Machine {
             );
         let storage = Storage::new(precision, !backend.tiling().unpadded, Share::new(ranks, grid, ladder)?);
         constraints.herds.extend(usual.herds().into_iter().filter(|_| ranks.count() > 1));
-        Ok(Machine { storage, ..Machine::new(backend, precision, constraints) })
+        let orientation = if ranks.count() == 1 { Orientation::suiting(grid) } else { Orientation::default() };
+        Ok(Machine { storage, orientation, ..Machine::new(backend, precision, constraints) })
     }
 
     /// The ranks that it works with.
@@ -113,6 +115,11 @@ impl Machine {
     /// The backend.
     pub fn backend(&self) -> &dyn Backend {
         &*self.backend
+    }
+
+    /// The axes that change places in memory, and so in kernels and tiles.
+    pub fn transposition(&self) -> Transposition {
+        self.orientation.transposition()
     }
 
     /// The fields, and their layouts.
@@ -142,24 +149,24 @@ impl Machine {
             return Ok(ProgramId(known));
         }
         let (routine, mut storage) = self.elaborate(program, repeated)?;
-        let touched = routine.touched.clone();
         let plan = self.backend.plan(routine, tiling, &mut storage)?;
         (self.storage, self.is_current) = (storage, false);
-        Ok(ProgramId(self.programs.insert_full(key, Loaded { plan, touched, state: State::Planned }).0))
+        Ok(ProgramId(self.programs.insert_full(key, Loaded { plan, state: State::Planned }).0))
     }
 
     /// All that a planned program does, before any choice of how.
     pub fn routine(&self, program: ProgramId) -> Result<Routine> {
         let ((program, ..), _) = self.programs.get_index(program.0).expect("the program is this machine's");
-        Ok(self.elaborate(program, false)?.0)
+        self.spell_out(program, false)
+    }
+
+    fn spell_out(&self, program: &Program, repeated: bool) -> Result<Routine> {
+        Routine::new(program, (&self.constraints, self.storage.share()), self.storage.precision(), repeated)
     }
 
     /// The routine, and a storage with room for it. A program that is refused thus leaves no trace in the layouts.
     fn elaborate(&self, program: &Program, repeated: bool) -> Result<(Routine, Storage)> {
-        let (routine, mut storage) = (
-            Routine::new(program, (&self.constraints, self.storage.share()), self.storage.precision(), repeated)?,
-            self.storage.clone(),
-        );
+        let (routine, mut storage) = (self.orientation.routine(self.spell_out(program, repeated)?)?, self.storage.clone());
         for (field, points) in &routine.touched {
             storage.reserve_ghosts(field, *points)?;
         }
@@ -186,7 +193,8 @@ impl Machine {
     /// Plans what makes the points of `field` current: its definition, the conditions that set its walls, or the other
     /// ranks' part of its herd.
     pub fn load_settling(&mut self, field: &Field) -> Result<Option<ProgramId>> {
-        self.storage.reserve_ghosts(field, field.points())?;
+        let kept = self.orientation.field(field);
+        self.storage.reserve_ghosts(&kept, kept.points())?;
         let Constraints { boundaries, definitions, herds, .. } = &self.constraints;
         let roams = herds.iter().any(|herd| herd.fields.contains(field));
         let settles = roams || definitions.contains_key(field) || boundaries.free_points(field) != field.points();
@@ -234,13 +242,6 @@ impl Machine {
         self.wait()?;
         self.submit(&[id], 1)?;
         self.wait().map(drop)
-    }
-
-    /// How many ghost layers a program reads or sets of `field`, along each axis.
-    pub fn ghost_width(&self, program: ProgramId, field: &Field) -> [usize; 3] {
-        let own = field.points();
-        let touched = self.programs[program.0].touched.get(field).unwrap_or(&own);
-        std::array::from_fn(|axis| (-touched.start[axis]).max(touched.end[axis] - own.end[axis]).max(0) as usize)
     }
 
     /// A program's kernels in words, in the order in which they run.

@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 use ndarray::{ArrayD, ArrayViewD, Slice};
 use rollwave_expr::Field;
+use rollwave_grid::Layout;
 
 use super::Machine;
 use crate::{Buffer, Error, Result};
@@ -42,7 +43,7 @@ impl Machine {
     pub fn read_share<T: Pod>(&mut self, field: &Field) -> Result<ArrayD<T>> {
         let (buffer, mut data) = self.staging(field)?;
         self.backend.memory().download(buffer, bytemuck::cast_slice_mut(&mut data))?;
-        Ok(self.storage.layout(field).compact(data, &self.storage.points(field)))
+        Ok(self.layout(field).compact(data, &self.storage.points(field)))
     }
 
     /// Sets the points of a field from an array of the shape that [`read`](Self::read) gives, or that
@@ -50,7 +51,7 @@ impl Machine {
     pub fn write<T: Pod>(&mut self, field: &Field, mut values: ArrayViewD<T>) -> Result<()> {
         self.constraints.check_settable(field)?;
         let (buffer, mut data) = self.staging(field)?;
-        let (layout, own) = (self.storage.layout(field), self.storage.share().points(field));
+        let (layout, own) = (self.layout(field), self.storage.share().points(field));
         let (whole, given) = (layout.shape(&field.points()), values.shape().to_vec());
         if given == whole {
             let axes = field.axes().iter().rev().enumerate();
@@ -80,7 +81,7 @@ impl Machine {
     fn staging<T: Pod>(&mut self, field: &Field) -> Result<(Buffer, Vec<T>)> {
         self.check_element::<T>(field)?;
         self.make_current(field, false)?;
-        let data = bytemuck::try_zeroed_vec(self.storage.layout(field).allocation());
+        let data = bytemuck::try_zeroed_vec(self.layout(field).allocation());
         Ok((
             self.buffer(field),
             data.map_err(|()| Error::Backend(format!("the host has no memory for a copy of `{field}`")))?,
@@ -88,7 +89,12 @@ impl Machine {
     }
 
     pub(super) fn buffer(&self, field: &Field) -> Buffer {
-        self.queue.as_ref().expect("the machine is prepared").binding()[self.storage.slot(field)]
+        self.queue.as_ref().expect("the machine is prepared").binding()[self.storage.slot(&self.orientation.field(field))]
+    }
+
+    /// How a field lies in that buffer, by its own axes.
+    pub(super) fn layout(&self, field: &Field) -> Layout {
+        self.storage.layout(&self.orientation.field(field)).transposed(self.orientation.of(field))
     }
 
     pub(super) fn make_current(&mut self, field: &Field, scalar: bool) -> Result<()> {

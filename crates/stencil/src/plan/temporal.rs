@@ -186,6 +186,9 @@ impl Builder<'_> {
             }
         });
         let gathers = demand.nodes().any(|id| matches!(self.graph[id].source, Source::Gather(..)));
+        // Backends make walls from x to z, so a corner must be the later axis's. On a transposed grid it may not be.
+        let mut later = self.grid.sides().map(Side::axis).filter(|&later| later > axis);
+        let is_in_order = later.all(|later| self.cells.contains(&self.cells.with(later, store.region.along(later))));
         let is_level = self.levels.iter().flatten().any(|made| made.target.field == version);
 
         let ghosts = self.walls.entry((version.clone(), axis.sides()[usize::from(index >= 0)])).or_default();
@@ -196,7 +199,7 @@ impl Builder<'_> {
         });
         ghost.region = ghost.region.hull(&store.region);
         // A field that does not change has one version, so its conditions must not change either.
-        (is_at_hand && is_level && !gathers && ghost.value == value).then_some(())
+        (is_at_hand && is_in_order && is_level && !gathers && ghost.value == value).then_some(())
     }
 
     fn read(&mut self, field: &Field) -> Value {

@@ -8,7 +8,7 @@ use rollwave_expr::graph::{Access, Value};
 use rollwave_expr::{
     Expr, ExprError, Field, Fold, Lowering, Precision, Reduction, Type, is_finite, select, with_stack,
 };
-use rollwave_grid::{Axis, Location, Region};
+use rollwave_grid::{Location, Region};
 
 use super::ghosts::Slab;
 use super::{Operation, Purpose, Routine, Store, Term, Work, control};
@@ -190,11 +190,12 @@ impl Elaboration<'_> {
     }
 
     fn reduce(&mut self, reductions: Vec<Reduction>) -> Result<()> {
-        let mut by_region: IndexMap<(Region, Option<Axis>), Vec<Reduction>> = IndexMap::new();
+        let mut by_region: IndexMap<_, Vec<Reduction>> = IndexMap::new();
         for reduction in reductions.into_iter().unique_by(|reduction| reduction.result.clone()) {
-            by_region.entry((reduction.region(), reduction.along)).or_default().push(reduction);
+            let key = (reduction.operand.grid().cloned(), reduction.region(), reduction.along);
+            by_region.entry(key).or_default().push(reduction);
         }
-        for ((region, along), reductions) in by_region {
+        for ((_, region, along), reductions) in by_region {
             let values =
                 self.read_ahead(&reductions.iter().map(|each| (each.operand.clone(), region)).collect_vec())?;
             // One may be nested in another, and so have just been made.

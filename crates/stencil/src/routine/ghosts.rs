@@ -49,7 +49,7 @@ impl Elaboration<'_> {
 
         let mut slabs = needed.into_iter().map(|((field, side), points)| Slab { field, side, points }).collect_vec();
         slabs.sort_by_key(|slab| turn(&slab.field, slab.side.axis()));
-        for together in slabs.chunk_by(|a, b| turn(&a.field, a.side.axis()) == turn(&b.field, b.side.axis())) {
+        for together in slabs.chunk_by(|a, b| (a.field.grid(), a.side.axis()) == (b.field.grid(), b.side.axis())) {
             self.fill(together)?;
         }
         Ok(())

@@ -3,6 +3,7 @@
 mod elaborate;
 mod ghosts;
 mod looping;
+mod orientation;
 mod poisson;
 mod roaming;
 
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 pub use looping::Turns;
+pub(crate) use orientation::Orientation;
 use rollwave_expr::graph::{Access, Graph, Value};
 use rollwave_expr::{Field, Fold};
 use rollwave_grid::{Axis, Region};
@@ -35,6 +37,16 @@ pub struct Routine {
     pub discarded: Vec<Field>,
     /// Whether it will run often enough to be worth computing ahead what never changes.
     pub repeated: bool,
+}
+
+impl Routine {
+    /// Each field that it touches, with the ghost layers that it reads or sets along each axis.
+    pub fn ghost_widths(&self) -> impl Iterator<Item = (&Field, [i64; 3])> {
+        self.touched.iter().filter(|(field, _)| !field.is_scalar()).map(|(field, touched)| {
+            let beyond = |axis: Axis| (-touched.start[axis]).max(touched.end[axis] - field.points().end[axis]).max(0);
+            (field, Axis::ALL.map(beyond))
+        })
+    }
 }
 
 /// One step of a [`Routine`].

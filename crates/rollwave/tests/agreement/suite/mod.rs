@@ -32,6 +32,7 @@ macro_rules! tests {
                 random_systems_2 = |contenders| suite::systems::check(contenders, 1, $systems),
                 random_systems_3 = |contenders| suite::systems::check(contenders, 2, $systems),
                 random_systems_4 = |contenders| suite::systems::check(contenders, 3, $systems),
+                transposed_systems = |contenders| suite::systems::transposed(contenders, $systems),
                 every_operation = suite::programs::every_operation,
                 divisions = suite::programs::divisions,
                 gathers = suite::programs::gathers,

@@ -1,7 +1,7 @@
 //! Programs that go where ordinary equations seldom do.
 
 use rollwave::expr::{Fold, Precision};
-use rollwave::ndarray::Array2;
+use rollwave::ndarray::Array3;
 use rollwave::prelude::*;
 use rollwave::solvers::alarm;
 use rollwave::stencil::Backend as Engine;
@@ -36,11 +36,11 @@ pub fn every_operation(contenders: &[Contender]) {
         [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, -3.7, 1e-42, -1e-310, 5e9, 1e30, f64::INFINITY, f64::NAN];
 
     fn scenario<T: Real>(backend: Box<dyn Engine>, width: usize) -> rollwave::Result<Outcome> {
-        let grid = periodic([width, 169]);
+        let grid = periodic([width, 13, 13]);
         let [wide_a, wide_b] = ["a", "b"].map(|name| grid.field(name).with_type(Type::F64));
         let mut run = Simulation::<T>::new(Equations::new(&grid), Integrator::Euler, backend)?;
         for (field, period) in [(&wide_a, 1), (&wide_b, 13)] {
-            let values = Array2::from_shape_fn((169, width), |(j, i)| SPECIAL[(j / period + i) % 13]);
+            let values = Array3::from_shape_fn((13, 13, width), |(k, j, i)| SPECIAL[((13 * k + j) / period + i) % 13]);
             run.machine().write(field, values.into_dyn().view())?;
         }
         let [a, b] = ["real a", "real b"].map(|name| grid.field(name));

@@ -50,10 +50,12 @@ pub fn every_mix_of_sides(contenders: &[Contender], one_in: usize) {
     let mixes = mixes.filter(|kinds| kinds.iter().filter(|&&kind| kind >= 5).count() <= 1).step_by(one_in);
     let sizes = [[12, 7, 10], [9, 14, 3], [1, 6, 17], [8, 1, 2], [19, 2, 1]];
     let others = [
-        (vec![0, 1], [6, 2100, 1]),
+        (vec![0, 1], [128, 2100, 1]),
         (vec![5, 0], [700, 3, 1]),
         (vec![0, 1, 0], [10, 37, 6]),
         (vec![0, 0, 0], [16, 8, 32]),
+        (vec![1, 3], [5, 140, 1]),
+        (vec![0, 5, 2], [4, 131, 6]),
     ];
 
     let all = mixes.zip(sizes.into_iter().cycle()).chain(others).zip(contenders.iter().cycle().step_by(5));

@@ -36,10 +36,12 @@ struct Unknown {
     conditions: [usize; 6],
 }
 
+/// The cells of an axis, and whether it is periodic and whether stretched.
+type Cells = (usize, bool, bool);
+
 #[derive(Clone, Debug)]
 struct System {
-    /// The cells of each axis, and whether it is periodic and whether stretched.
-    lines: Vec<(usize, bool, bool)>,
+    lines: Vec<Cells>,
     unknowns: Vec<Unknown>,
     order: usize,
     integrator: Integrator,
@@ -72,16 +74,30 @@ fn term() -> impl Random<Value = Term> {
     array::uniform2(tree).prop_map(|both| Term::Sum(Box::new(both)))
 }
 
-fn system() -> impl Random<Value = System> {
-    let line = |longest: usize| {
-        let periodic = (prop_oneof![1..4usize, 4..longest], Just(true), any::<bool>());
-        prop_oneof![1 => periodic, 2 => (9..longest, Just(false), any::<bool>())]
-    };
-    let lines = prop_oneof![
+fn line(longest: usize) -> impl Random<Value = Cells> {
+    let periodic = (prop_oneof![1..4usize, 4..longest], Just(true), any::<bool>());
+    prop_oneof![1 => periodic, 2 => (9..longest, Just(false), any::<bool>())]
+}
+
+fn usual_lines() -> impl Random<Value = Vec<Cells>> {
+    prop_oneof![
         1 => line(700).prop_map(|x| vec![x]),
         2 => (line(280), line(30)).prop_map(|(x, y)| vec![x, y]),
         2 => (line(70), line(36), line(12)).prop_map(|(x, y, z)| vec![x, y, z]),
-    ];
+    ]
+}
+
+/// A machine transposes these.
+fn lines_with_short_rows() -> impl Random<Value = Vec<Cells>> {
+    let long = || (128..150usize, any::<bool>(), any::<bool>());
+    prop_oneof![
+        2 => (line(20), long()).prop_map(|(x, y)| vec![x, y]),
+        1 => (line(11), long(), line(10)).prop_map(|(x, y, z)| vec![x, y, z]),
+        1 => (line(11), line(10), long()).prop_map(|(x, y, z)| vec![x, y, z]),
+    ]
+}
+
+fn system(lines: impl Random<Value = Vec<Cells>>) -> impl Random<Value = System> {
     let unknown = (0..10usize, term(), array::uniform6(0..8usize)).prop_map(|(face, rate, conditions)| Unknown {
         face,
         rate,
@@ -105,7 +121,7 @@ fn system() -> impl Random<Value = System> {
 impl System {
     fn grid(&self) -> Grid {
         // Cells about 1 wide keep every derivative of order 1.
-        let line = |&(cells, periodic, stretched): &(usize, bool, bool)| {
+        let line = |&(cells, periodic, stretched): &Cells| {
             let line = Line::stretched(cells, -1.0..cells as f64, if stretched { 0.6 } else { 0.0 }).unwrap();
             if periodic { line.periodic() } else { line }
         };
@@ -134,14 +150,19 @@ impl System {
         }
     }
 
-    fn run<T: Real>(&self, backend: Box<dyn Engine>) -> rollwave::Result<Outcome> {
+    /// The simulation's own grid is `home`. Fields on any other are neither shared nor transposed.
+    fn run(&self, home: &Grid, backend: Box<dyn Engine>) -> rollwave::Result<Outcome> {
+        if self.single { self.run_in::<f32>(home, backend) } else { self.run_in::<f64>(home, backend) }
+    }
+
+    fn run_in<T: Real>(&self, home: &Grid, backend: Box<dyn Engine>) -> rollwave::Result<Outcome> {
         let grid = self.grid();
         let field = |(number, unknown): (usize, &Unknown)| match grid.axes().nth(unknown.face) {
             Some(axis) => grid.face_field(format!("f{number}"), axis),
             None => grid.field(format!("f{number}")),
         };
         let fields: Vec<Field> = self.unknowns.iter().enumerate().map(field).collect();
-        let mut equations = Equations::new(&grid).boundary_order(self.order).hold_boundary_data(self.hold);
+        let mut equations = Equations::new(home).boundary_order(self.order).hold_boundary_data(self.hold);
         for (field, unknown) in fields.iter().zip(&self.unknowns) {
             equations = equations.evolve(field, moved(self.formula(&unknown.rate, &grid, &fields), field.location()));
             for side in grid.sides() {
@@ -185,13 +206,32 @@ pub fn condition(number: usize, grid: &Grid) -> Condition {
 
 /// Compares `count` systems from one of several fixed sequences.
 pub fn check(contenders: &[Contender], sequence: u8, count: usize) {
+    check_each(system(usual_lines()), sequence, count, |what, system| {
+        compare(contenders, what, |backend| system.run(&system.grid(), backend))
+    });
+}
+
+/// Likewise on grids that are transposed, which must change no field.
+pub fn transposed(contenders: &[Contender], count: usize) {
+    check_each(system(lines_with_short_rows()), 9, count, |what, system| {
+        let outcome = compare(contenders, what, |backend| system.run(&system.grid(), backend))?;
+        let elsewhere = Grid::uniform([1], [0.0..1.0]).unwrap();
+        let plain = Ranks::alone(|| system.run(&elsewhere, Backend::reference().into())).unwrap();
+        assert!(outcome[2..] == plain[2..], "{what}");
+        Ok(outcome)
+    });
+}
+
+fn check_each(
+    random: impl Random<Value = System>,
+    sequence: u8,
+    count: usize,
+    check: impl Fn(&str, &System) -> Result<Outcome, String> + Sync,
+) {
     let seeded = TestRng::from_seed(RngAlgorithm::ChaCha, &[sequence; 32]);
     let mut runner = TestRunner::new_with_rng(Config::default(), seeded);
-    let systems = Vec::from_iter((0..count).map(|_| system().new_tree(&mut runner).unwrap().current()));
-    let failures = super::each(&systems, |number, system| {
-        let run = if system.single { System::run::<f32> } else { System::run::<f64> };
-        compare(contenders, &format!("system {number}: {system:?}"), |backend| run(system, backend)).err()
-    });
+    let systems = Vec::from_iter((0..count).map(|_| random.new_tree(&mut runner).unwrap().current()));
+    let failures = super::each(&systems, |number, system| check(&format!("system {number}: {system:?}"), system).err());
     let failed = Vec::from_iter(failures.into_iter().flatten());
     // A few blow up, or reach further than a short axis can mirror. Those had to fail alike on every backend.
     assert!(failed.len() <= count / 4, "{failed:#?}");
