@@ -40,7 +40,7 @@ pub enum Stream {
     },
     /// A row of a ring at a fixed index along one axis.
     Beside { number: usize, axis: Axis, index: i64 },
-    /// A vector whose lanes of this many bytes are set where the last vector of a row is within the row.
+    /// Lanes of this many bytes, which are set within the row and clear beyond it. Only a row's tail may read them.
     TailMask(usize),
 }
 

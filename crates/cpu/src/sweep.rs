@@ -190,7 +190,7 @@ impl Sweep<'_> {
             }
             Stream::Ring { number, offset } => in_ring(number, rows.shifted(offset).start),
             Stream::Beside { number, axis, index } => in_ring(number, rows.with(axis, index..index).start),
-            Stream::TailMask(size) => function.tail_mask(rows.size()[Axis::X], size),
+            Stream::TailMask(size) => x86::tail_mask(rows.size()[Axis::X], size),
         };
         function.prepare(&mut workspace.frame).for_each(|(stream, cursor)| *cursor = locate(stream));
     }

@@ -10,7 +10,8 @@ use crate::{Block, Buffer, Error, Memory, Result, Spot, Storage};
 
 const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
-/// Buffers start at different places in their pages, or the same point of every field would compete for one cache set.
+/// Buffers of one size start at different places in their pages. Otherwise the same point of every field would compete for one
+/// cache set, and a load would wait for a store around the cache that only seems to overlap it.
 const STAGGER: usize = 5 * 256;
 
 /// Buffers in the host's memory.
@@ -93,7 +94,8 @@ impl Memory for HostMemory {
     }
 
     fn allocate(&mut self, bytes: usize) -> Result<Buffer> {
-        let start = self.buffers.len() * STAGGER % PAGE;
+        let alike = self.buffers.iter().filter(|(map, start)| map.len() - start == bytes).count();
+        let start = alike * STAGGER % PAGE;
         let mut map = HostMemory::zeros(start + bytes)?;
         // The threads that will use the pages take them now, and not in the first step.
         if bytes > HUGE_PAGE {

@@ -2,8 +2,8 @@
 //!
 //! ```text
 //! for each row:
-//!     for x in 0, lanes, 2 lanes, ... below the end of the whole vectors:  body
-//!     if the row has a tail:                                               body, storing under a mask
+//!     for x in 0, lanes, 2 lanes, ... up to the row's tail:  body
+//!     and on through that:                                   body, storing under a mask
 //!     move each cursor to the next row
 //! ```
 //!
@@ -70,6 +70,14 @@ pub fn assemble(selection: &Selection, anchors: &Anchors, mode: Mode, vectors: V
         code.emit(Instruction::with1(Code::Dec_rm64, in_frame(Frame::REST)));
         code.jump_back(Code::Jne_rel32_64, vector);
     } else {
+        // The tail is stored through the cache, and the stores after it would wait for its line.
+        for output in selection.outputs.iter().filter(|_| mode.bypass_cache) {
+            code.emit(Instruction::with2(Code::Cmp_r64_rm64, END, in_frame(Frame::REST)));
+            code.jump_over(Code::Je_rel32_64, |code| {
+                let tail = anchors.address(code, output.stream, (END, selection.values[output.value].size), 0);
+                code.emit(Instruction::with1(Code::Prefetcht0_m8, tail));
+            });
+        }
         code.emit(Instruction::with2(Code::Test_rm64_r64, END, END));
         code.jump_over(Code::Je_rel32_64, |code| {
             let vector = code.bytes.len();
@@ -78,8 +86,13 @@ pub fn assemble(selection: &Selection, anchors: &Anchors, mode: Mode, vectors: V
             code.emit(Instruction::with2(Code::Cmp_r64_rm64, X, END));
             code.jump_back(Code::Jb_rel32_64, vector);
         });
-        code.emit(Instruction::with2(Code::Cmp_rm64_imm8, in_frame(Frame::REST), 0));
-        code.jump_over(Code::Je_rel32_64, |code| body(code, Part::Tail));
+        let tail = code.bytes.len();
+        code.emit(Instruction::with2(Code::Cmp_r64_rm64, X, in_frame(Frame::REST)));
+        code.jump_over(Code::Jae_rel32_64, |code| {
+            body(code, Part::Tail);
+            code.emit(Instruction::with2(Code::Add_rm64_imm8, X, selection.lanes as i32));
+            code.jump_back(Code::Jmp_rel32_64, tail);
+        });
     }
     for stream in (0..frame.streams).filter(|_| !mode.listed) {
         if let Some(&register) = RESIDENTS.get(stream) {

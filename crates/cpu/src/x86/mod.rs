@@ -1,7 +1,7 @@
 //! Machine code for x86-64. Another processor needs a module with these few items, and nothing else.
 //!
 //! A stage goes through `select` (which instructions), `registers` (where each value lives) and `encode` (bytes).
-//! The code loops over rows and over each row's vectors, and does the row's last, partial vector under a mask.
+//! The code loops over rows and over each row's vectors, and does the row's tail under a mask.
 
 mod anchors;
 mod encode;
@@ -55,8 +55,10 @@ impl fmt::Display for Vectors {
     }
 }
 
-/// A window that slides over this gives any tail mask.
-static SET_THEN_CLEAR: [[u8; 64]; 2] = [[0xff; 64], [0; 64]];
+/// The bytes of a cache line.
+const LINE: usize = 64;
+/// A window that slides over this gives any tail mask. The tail of a line of `f32` takes two lines in `f64`.
+static SET_THEN_CLEAR: [[u8; 2 * LINE]; 2] = [[0xff; 2 * LINE], [0; 2 * LINE]];
 
 /// A stage, compiled.
 pub(crate) struct Function {
@@ -64,6 +66,8 @@ pub(crate) struct Function {
     streams: Vec<Stream>,
     splats: Vec<Splat>,
     lanes: usize,
+    /// The points before a row's tail are a multiple of this.
+    unit: usize,
     frame: Frame,
 }
 
@@ -76,7 +80,7 @@ struct Frame {
 
 impl Frame {
     const ROWS: usize = 0;
-    /// The points in a row's tail, or the vectors in a list.
+    /// The points in a row, or the vectors in a list.
     const REST: usize = 8;
     const ALARM: usize = size_of::<Vector>();
     const CURSORS: usize = 2 * size_of::<Vector>();
@@ -107,8 +111,11 @@ impl Function {
         });
         let code = executable
             .map_err(|error| Error::Backend(format!("cannot make memory executable for a kernel: {error}")))?;
+        // A line that went around the cache only in part would cost as much as a hundred whole ones.
+        let in_a_line = selection.outputs.iter().map(|output| LINE / selection.values[output.value].size);
+        let unit = in_a_line.max().filter(|_| mode.bypass_cache).unwrap_or(selection.lanes);
         let (streams, splats) = (anchors.streams, selection.splats.into_iter().collect());
-        Ok(Function { code, streams, splats, lanes: selection.lanes, frame })
+        Ok(Function { code, streams, splats, lanes: selection.lanes, unit, frame })
     }
 
     /// The vectors that a call takes.
@@ -119,11 +126,6 @@ impl Function {
     /// The points in a vector.
     pub fn lanes(&self) -> usize {
         self.lanes
-    }
-
-    /// The cursor of a [`Stream::TailMask`] for rows of `width` points.
-    pub fn tail_mask(&self, width: usize, size: usize) -> Cursor {
-        Cursor { address: SET_THEN_CLEAR.as_ptr().expose_provenance() + 64 - width % self.lanes * size, step: 0 }
     }
 
     /// Makes a `frame` ready for calls, and returns its cursors.
@@ -143,7 +145,7 @@ impl Function {
     /// if its mode says so.
     pub unsafe fn call(&self, splats: &[Vector], points: Points, frame: &mut [Vector]) -> bool {
         let (rows, end, rest) = match points {
-            Points::Rows { width, rows } => (rows, width - width % self.lanes, width % self.lanes),
+            Points::Rows { width, rows } => (rows, width - width % self.unit, width),
             Points::Listed(vectors) => (1, vectors.as_ptr().expose_provenance(), vectors.len()),
         };
         (frame[0].0[Frame::ROWS / 8], frame[0].0[Frame::REST / 8]) = (rows as u64, rest as u64);
@@ -157,6 +159,11 @@ impl Function {
         }
         frame[1].0 != [0; 8]
     }
+}
+
+/// The cursor of a [`Stream::TailMask`] for rows of `width` points.
+pub(crate) fn tail_mask(width: usize, size: usize) -> Cursor {
+    Cursor { address: (SET_THEN_CLEAR.as_ptr().expose_provenance() + 2 * LINE).wrapping_sub(width * size), step: 0 }
 }
 
 /// Makes the stores that went around the cache visible to other threads.

@@ -116,7 +116,7 @@ impl Allocator<'_> {
         let by_size = |narrow: Mnemonic, broad: Mnemonic| if size == 4 { narrow } else { broad };
         match self.selection.values[value].origin {
             _ if self.uses[value].is_empty() => {}
-            Origin::Row { .. } | Origin::Fixed { .. } | Origin::Splat(_) => {}
+            Origin::Row { .. } | Origin::Splat(_) => {}
             Origin::Broadcast { stream } => {
                 let result = self.claim(value, &[]);
                 let element = Operand::Memory { address: self.anchors.start(self.code, stream), bytes: size };
@@ -304,7 +304,6 @@ impl Allocator<'_> {
         let address = match (self.held_in(value), self.selection.values[value].origin) {
             (Some(number), _) => return self.vector(number, value),
             (_, Origin::Row { stream, points }) => return self.row(stream, points, value),
-            (_, Origin::Fixed { stream }) => self.anchors.start(self.code, stream),
             (_, Origin::Splat(number)) => MemoryOperand::with_base_displ(SPLATS, (number * size_of::<Vector>()) as i64),
             _ => in_frame(self.frame.spill(self.slots[value].expect("a value that left its register has a slot"))),
         };
@@ -356,7 +355,7 @@ impl Allocator<'_> {
     }
 
     fn is_from_memory(&self, value: usize) -> bool {
-        matches!(self.selection.values[value].origin, Origin::Row { .. } | Origin::Fixed { .. } | Origin::Splat(_))
+        matches!(self.selection.values[value].origin, Origin::Row { .. } | Origin::Splat(_))
     }
 
     /// Sees to it that `value` is in the frame, and says where.

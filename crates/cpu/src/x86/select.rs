@@ -50,10 +50,6 @@ pub enum Origin {
         stream: usize,
         points: i64,
     },
-    /// It is in memory, whatever the current point.
-    Fixed {
-        stream: usize,
-    },
     Splat(usize),
     /// One element of a stream, in all lanes.
     Broadcast {
@@ -185,7 +181,7 @@ pub fn select(
         let copied = matches!(this.values[made[step]].origin, Origin::Row { .. });
         let value = if copied { this.compute(Vmovups, [made[step]]) } else { made[step] };
         let masks = this.stream(Stream::TailMask(size));
-        let mask = this.push(Origin::Fixed { stream: masks }, [], size);
+        let mask = this.push(Origin::Row { stream: masks, points: 0 }, [], size);
         let alarm = (mode.watch && ty.is_float()).then(|| {
             let zero_if_finite = this.apply(Op::Sub, ty, &[value, value]);
             [zero_if_finite, this.compute(Vandps, [zero_if_finite, mask])]
