@@ -79,6 +79,9 @@ extern "C" __global__ void __launch_bounds__(THREADS) twist(const __grid_constan
 //   #--o--o--o--    #--o--o--o--    #--o--o-- ...      two ends. One thread then solves the short ring of those, and
 //   #-----------    #-----------    #-------- ...      each goes back through its own nodes.
 //
+// A long ladder has more segments than a column's TEAM has threads. Each then takes several in turn, and reduces them
+// again on the way back. Their ring is too long for shared memory, and has a buffer.
+//
 // On several ranks the ladder is cut once more. The first phase reduces all of a rank's segments to one, its seam. The
 // last does that again, which costs less than keeping it, and goes on from the solution that `seams.cu` has found.
 
@@ -99,38 +102,46 @@ INLINE void join(const Segment* segments, Strided<COLUMNS> firsts, Strided<Seams
   }
 }
 
-extern "C" __global__ void __launch_bounds__(COLUMNS * SEGMENTS) climb(const __grid_constant__ Arguments arguments) {
+extern "C" __global__ void __launch_bounds__(COLUMNS * TEAM) climb(const __grid_constant__ Arguments arguments) {
   if (!is_due(arguments)) return;
-  const int lane = threadIdx.x % COLUMNS, segment = threadIdx.x / COLUMNS, start = segment * SPAN;
+  const int lane = threadIdx.x % COLUMNS, member = threadIdx.x / COLUMNS;
   const i64 column = i64(blockIdx.x) * COLUMNS + lane;
   const bool is_there = column < PLANE;
-  const int count = NODES % SPAN == 0 ? SPAN : least(SPAN, NODES - start);
-  const Strided<PLANE> stored = {spectrum(arguments) + start * PLANE + column};
-  Segment* segments = reinterpret_cast<Segment*>(shared_memory()) + lane;
+  Real* room = TEAM == SEGMENTS ? reinterpret_cast<Real*>(shared_memory())
+                                : static_cast<Real*>(arguments.buffers[RINGS]) + i64(blockIdx.x) * ROOM;
+  Segment* segments = reinterpret_cast<Segment*>(room) + lane;
   const Strided<COLUMNS> firsts = {reinterpret_cast<Real*>(segments - lane + SEGMENTS * COLUMNS) + lane};
+  const Real eigenvalue = table(arguments, A::EIGENVALUES + column % ROW) + table(arguments, B::EIGENVALUES + column / ROW % B::LENGTH);
 
-  const auto solve = [&](auto& sources, auto& values, auto& pivots) INLINED {
-    const Real eigenvalue = table(arguments, A::EIGENVALUES + column % ROW) + table(arguments, B::EIGENVALUES + column / ROW % B::LENGTH);
-    const auto link_after = [&](int n) { return table(arguments, 3 * i64(start + n + 1)); };
-    const auto node = [&](int n) {
-      const Real width = table(arguments, 3 * i64(start + n) + 1), shunt = table(arguments, 3 * i64(start + n) + 2);
-      return Node{fma(eigenvalue, width, shunt), -SCALE * width * sources[n]};
-    };
-    if (is_there) segments[segment * COLUMNS] = eliminate<SPAN>(count, node, link_after, values, pivots);
-    __syncthreads();
-    if (is_there && segment == 0) join(segments, firsts, {Seams::at(arguments, {int(column), 0, 0})});
-    if constexpr (PHASE == Phase::Eliminate) return;
-    __syncthreads();
-    if (is_there) substitute<SPAN>(count, firsts[segment], firsts[segment + 1], link_after, values, pivots);
+  Real values[SPAN], pivots[SPAN];
+  const auto go_through = [&]<bool ENDS> INLINED {
+#pragma unroll 1
+    for (int turn = 0; turn < parts_of(SEGMENTS, TEAM); turn++) {
+      const int segment = turn * TEAM + member, start = segment * SPAN;
+      if (!is_there || segment >= SEGMENTS) return;
+      const int count = NODES % SPAN == 0 ? SPAN : least(SPAN, NODES - start);
+      const Strided<PLANE> stored = {spectrum(arguments) + start * PLANE + column};
+      const auto link_after = [&](int n) { return table(arguments, 3 * i64(start + n + 1)); };
+      const auto node = [&](int n) {
+        const Real width = table(arguments, 3 * i64(start + n) + 1), shunt = table(arguments, 3 * i64(start + n) + 2);
+        return Node{fma(eigenvalue, width, shunt), -SCALE * width * values[n]};
+      };
+      if constexpr (!ENDS || TEAM < SEGMENTS) {
+        each<SPAN>([&]<int N> { values[N] = N < count ? stored[N] : 0; });
+        const Segment reduced = eliminate<SPAN>(count, node, link_after, values, pivots);
+        if constexpr (!ENDS) segments[segment * COLUMNS] = reduced;
+      }
+      if constexpr (ENDS) {
+        substitute<SPAN>(count, firsts[segment], firsts[segment + 1], link_after, values, pivots);
+        each<SPAN>([&]<int N> { if (N < count) stored[N] = values[N]; });
+      }
+    }
   };
 
-  if constexpr (PIVOTS < 0) {
-    Real values[SPAN], pivots[SPAN];
-    each<SPAN>([&]<int N> { values[N] = is_there && N < count ? stored[N] : 0; });
-    solve(values, values, pivots);
-    each<SPAN>([&]<int N> { if (PHASE != Phase::Eliminate && is_there && N < count) stored[N] = values[N]; });
-  } else {
-    const Strided<PLANE> pivots = {static_cast<Real*>(arguments.buffers[most(PIVOTS, 0)]) + start * PLANE + column};
-    solve(stored, PHASE == Phase::Eliminate ? pivots : stored, pivots);
-  }
+  go_through.template operator()<false>();
+  __syncthreads();
+  if (is_there && member == 0) join(segments, firsts, {Seams::at(arguments, {int(column), 0, 0})});
+  if constexpr (PHASE == Phase::Eliminate) return;
+  __syncthreads();
+  go_through.template operator()<true>();
 }

@@ -15,6 +15,8 @@ pub const THREADS: usize = 256;
 /// The most nodes of a ladder whose values and pivots one thread has registers for, and the most such threads.
 const MOST_HELD: usize = 32;
 const MOST_SEGMENTS: usize = 64;
+/// For a ladder with more segments than that: the columns of a block, and the threads of each.
+const LONG_BLOCK: [usize; 2] = [16, 8];
 
 /// The number of the buffer that is solved in.
 pub const SOLVED: usize = 0;
@@ -22,6 +24,29 @@ pub const SOLVED: usize = 0;
 /// How a problem lies in the spectrum.
 #[derive(Clone, Copy)]
 pub struct Spectrum<'a>(pub &'a Problem);
+
+/// How the ladders are shared among the threads that climb them.
+struct Cut {
+    blocks: usize,
+    /// Of a block.
+    columns: usize,
+    /// The threads of a column.
+    team: usize,
+    segments: usize,
+    /// The nodes of a segment.
+    span: usize,
+}
+
+impl Cut {
+    fn is_long(&self) -> bool {
+        self.team < self.segments
+    }
+
+    /// The numbers that a block's rings take: five for each segment, its solution and its pivot.
+    fn room(&self) -> usize {
+        7 * self.columns * self.segments
+    }
+}
 
 /// The length of the FFT along an axis.
 fn length(transform: &Transform) -> usize {
@@ -65,7 +90,7 @@ impl Spectrum<'_> {
         }
     }
 
-    /// The numbers of the buffers of the spectrum, the tables, and for a long ladder the pivots. Any seams come before them.
+    /// The numbers of the buffers of the spectrum, the tables, and for a long ladder the rings. Any seams come before them.
     pub fn buffers(self) -> [usize; 3] {
         [1, 2, 3].map(|number| number + usize::from(self.0.phase != Phase::Whole))
     }
@@ -80,16 +105,14 @@ impl Spectrum<'_> {
         if self.0.ladder.axis == Axis::X { 8 } else { 1 }
     }
 
-    /// The columns of a block that climbs, the segments of each, and the nodes of those.
-    fn cut(self) -> [usize; 3] {
+    fn cut(self) -> Cut {
         let nodes = self.0.ladder.cells();
-        let span = nodes.isqrt().next_power_of_two().min(MOST_HELD).max(nodes.div_ceil(MOST_SEGMENTS));
-        let segments = nodes.div_ceil(span);
-        [(THREADS / segments).next_power_of_two().max(4), segments, span]
-    }
-
-    fn is_long(self) -> bool {
-        self.cut()[2] > MOST_HELD
+        let span = nodes.isqrt().next_power_of_two().min(MOST_HELD);
+        let (columns, team, segments) = match nodes.div_ceil(span) {
+            segments @ ..=MOST_SEGMENTS => ((THREADS / segments).next_power_of_two().max(4), segments, segments),
+            segments => (LONG_BLOCK[0].min(self.plane()), LONG_BLOCK[1], segments),
+        };
+        Cut { blocks: self.plane().div_ceil(columns), columns, team, segments, span }
     }
 
     /// The ladder's nodes and the one after them; and then for each transform, its eigenvalues and its turns.
@@ -123,28 +146,28 @@ impl Spectrum<'_> {
         let (spare, ghosts) = (field.companion("spare"), Region::ORIGIN.with(self.0.transforms[0].axis, -1..2));
         storage.reserve(field, storage.points(field).grown(&ghosts))?;
         let is_doubled = self.0.transforms.iter().any(|transform| length(transform) > transform.cells);
-        let size = [self.plane(), self.0.ladder.cells(), 1];
-        let mut planes = |name| storage.scratch(name, size, Axes::ALL, field.value_type());
-        let pivots = self.is_long().then(|| planes("(pivots)")).transpose()?;
-        let spectrum = if is_doubled { planes("(spectrum)")? } else { spare };
+        let mut scratch = |name, size| storage.scratch(name, size, Axes::ALL, field.value_type());
+        let cut = self.cut();
+        let rings = cut.is_long().then(|| scratch("(rings of segments)", [cut.room(), cut.blocks, 1])).transpose()?;
+        let spectrum =
+            if is_doubled { scratch("(spectrum)", [self.plane(), self.0.ladder.cells(), 1])? } else { spare };
         storage.reserve(&spectrum, storage.points(&spectrum))?;
-        Ok([spectrum, tables].into_iter().chain(pivots).collect())
+        Ok([spectrum, tables].into_iter().chain(rings).collect())
     }
 
     /// The constants of `poisson.cu`, for numbers of the type `real`.
     pub fn print(self, real: &str, text: &mut String) -> fmt::Result {
-        let (Problem { ladder, transforms, .. }, [columns, segments, span]) = (self.0, self.cut());
+        let (Problem { ladder, transforms, .. }, cut @ Cut { columns, team, segments, span, .. }) =
+            (self.0, self.cut());
         let scale = ladder.unit().powi(2) / self.lengths().iter().product::<usize>() as f64;
-        let [spectrum, _, pivots] = self.buffers();
-        let (pivots, near, nodes) = (if self.is_long() { pivots as i64 } else { -1 }, self.near(), ladder.cells());
+        let ([spectrum, _, rings], near, nodes) = (self.buffers(), self.near(), ladder.cells());
+        let rings = if cut.is_long() { rings } else { spectrum };
         writeln!(text, "using Real = {real};\nconstexpr Real SCALE = {scale:e};")?;
-        writeln!(text, "constexpr int FORWARD = 0, SPECTRUM = {spectrum}, PIVOTS = {pivots}, ROW = {};", self.row())?;
+        writeln!(text, "constexpr int FORWARD = 0, SPECTRUM = {spectrum}, RINGS = {rings}, ROW = {};", self.row())?;
         writeln!(text, "constexpr Phase PHASE = Phase::{:?};", self.0.phase)?;
         writeln!(text, "constexpr int LADDER = {}, NODES = {nodes}, NEAR = {near};", ladder.axis as usize)?;
-        writeln!(
-            text,
-            "constexpr int COLUMNS = {columns}, SEGMENTS = {segments}, SPAN = {span}, MOST_HELD = {MOST_HELD};"
-        )?;
+        writeln!(text, "constexpr int COLUMNS = {columns}, TEAM = {team}, SEGMENTS = {segments}, SPAN = {span};")?;
+        writeln!(text, "constexpr i64 MOST_HELD = {MOST_HELD}, ROOM = {};", cut.room())?;
         for ((name, transform), starts) in ["A", "B"].iter().zip(transforms).zip(self.starts().chunks(2)) {
             let (Transform { axis, cells, modes, .. }, bounded) = (*transform, is_bounded(transform));
             let (axis, sine, reversed) =
@@ -189,11 +212,11 @@ impl Spectrum<'_> {
             let fourier = (a.cells > 1).then_some(Task::Fourier(fourier));
             Vec::from_iter(is_packed.then_some(pack).into_iter().chain(fourier).chain(is_twisted.then_some(twist)))
         };
-        let [columns, segments, _] = self.cut();
+        let cut = self.cut();
         let climb = Call {
-            threads: (columns * segments) as u32,
-            shared_bytes: (7 * columns * segments * bytes) as u32,
-            ..call("climb", self.plane().div_ceil(columns), 0)
+            threads: (cut.columns * cut.team) as u32,
+            shared_bytes: if cut.is_long() { 0 } else { (cut.room() * bytes) as u32 },
+            ..call("climb", cut.blocks, 0)
         };
         let there = one_way(0).into_iter().filter(|_| self.0.phase != Phase::Substitute);
         let back = one_way(1).into_iter().rev().filter(|_| self.0.phase != Phase::Eliminate);

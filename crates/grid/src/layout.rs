@@ -106,7 +106,7 @@ impl Layout {
         ArrayViewMutD::from_shape(self.pitched(region), data).expect("the region fits")
     }
 
-    /// Turns an allocation into a contiguous array of the points of `region`. Unless it is transposed, that is in the same memory.
+    /// Turns an allocation into a contiguous array of the points of `region`: in place, unless it is transposed.
     ///
     /// # Panics
     /// As [`view`](Self::view) does.

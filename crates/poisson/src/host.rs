@@ -96,7 +96,7 @@ impl<T: DctNum + Float + Pod + Default> Solver for Host<T> {
         if self.phase != Phase::Substitute {
             self.transform_all(field.view_mut(), true);
         }
-        self.share(field.view_mut(), [0; 3], &[(third, 1), (across, LANES)], &|mut block, corner, room| {
+        self.share(field.view_mut(), [0; 3], &[(third, 1), (across, LANES)].into_iter(), &|mut block, corner, room| {
             for (plane, mode) in block.axis_iter_mut(dimension(third)).zip(corner[third]..) {
                 let plane = if along == Axis::X { plane } else { plane.reversed_axes() };
                 let eigenvalues = (self.eigenvalues[third][mode], &self.eigenvalues[across][corner[across]..]);
@@ -119,8 +119,7 @@ impl<T: DctNum + Float + Default> Host<T> {
         let groups = self.transforms.chunks(if self.along == Axis::X { 1 } else { 2 });
         for plans in groups.filter(|plans| plans[0].transform.cells > 1) {
             let kept = Axis::ALL.into_iter().rev().filter(|&axis| plans.iter().all(|plan| plan.transform.axis != axis));
-            let mut cuts = [(self.along, usize::MAX); 2];
-            cuts.iter_mut().zip(kept).for_each(|(cut, axis)| *cut = (axis, if axis == Axis::X { LANES } else { 1 }));
+            let cuts = kept.map(|axis| (axis, if axis == Axis::X { LANES } else { 1 }));
             self.share(field.view_mut(), [0; 3], &cuts, &|block, _, room| {
                 widely(
                     #[inline(always)]
@@ -135,11 +134,11 @@ impl<T: DctNum + Float + Default> Host<T> {
         &self,
         block: Block<T>,
         corner: [usize; 3],
-        cuts: &[(Axis, usize)],
+        cuts: &(impl Iterator<Item = (Axis, usize)> + Clone + Sync),
         work: &(impl Fn(Block<T>, [usize; 3], &mut Workspace<T>) + Sync),
     ) {
-        let cut = cuts.iter().find(|&&(axis, unit)| block.len_of(dimension(axis)) > unit);
-        if let Some(&(axis, unit)) = cut.filter(|_| block.len() > SMALLEST_TASK) {
+        let cut = cuts.clone().find(|&(axis, unit)| block.len_of(dimension(axis)) > unit);
+        if let Some((axis, unit)) = cut.filter(|_| block.len() > SMALLEST_TASK) {
             let (half, mut further) = ((block.len_of(dimension(axis)) / 2).next_multiple_of(unit), corner);
             further[axis] += half;
             let (first, second) = block.split_at(dimension(axis), half);

@@ -10,8 +10,8 @@ use crate::{Block, Buffer, Error, Memory, Result, Spot, Storage};
 
 const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
-/// Buffers of one size start at different places in their pages. Otherwise the same point of every field would compete for one
-/// cache set, and a load would wait for a store around the cache that only seems to overlap it.
+/// Buffers of one size start at different places in their pages. Otherwise the same point of every field would compete
+/// for one cache set, and a load would wait for a store around the cache that only seems to overlap it.
 const STAGGER: usize = 5 * 256;
 
 /// Buffers in the host's memory.

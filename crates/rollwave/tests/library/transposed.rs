@@ -51,8 +51,12 @@ fn sums_gathers_and_loops_go_by_the_given_axes() -> Result<()> {
 
         let (mut each, n) = (Loop::over(&list), list.index(Axis::X));
         each.put(true, &u, &[n.clone(), 2.0.into(), 4.0.into()], -u.gather([&n + 1.0, 3.0.into(), 1.0.into()]));
+        each.put(false, &u, &[n.clone(), n.clone(), n.clone()], 7.0);
+        each.put(true, &u, &[&n + 3.0, n.clone(), n.clone()], 7.0);
         run.execute(Program::default().repeat(&each))?;
-        assert_eq!(run.read(&u)?[[4, 2, 1]], -code([2, 3, 1]));
+        let mut changed = codes.into_dyn();
+        (changed[[4, 2, 0]], changed[[4, 2, 1]]) = (-code([1, 3, 1]), -code([2, 3, 1]));
+        assert_eq!(run.read(&u)?, changed);
         Ok(())
     })
 }

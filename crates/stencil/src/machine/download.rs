@@ -37,8 +37,7 @@ impl Machine {
             return Ok(Download(Contents::Scalar(self.scalar(field)?)));
         }
         self.make_current(field, false)?;
-        let (from, mut copy) =
-            (self.buffer(field), self.blank(field, self.layout(field), self.storage.points(field))?);
+        let (from, mut copy) = (self.buffer(field), self.blank(field, self.layout(field), self.storage.points(field))?);
         self.backend.memory().download(from, copy.parts_mut().0).map(|()| copy)
     }
 

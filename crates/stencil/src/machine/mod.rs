@@ -166,7 +166,8 @@ impl Machine {
 
     /// The routine, and a storage with room for it. A program that is refused thus leaves no trace in the layouts.
     fn elaborate(&self, program: &Program, repeated: bool) -> Result<(Routine, Storage)> {
-        let (routine, mut storage) = (self.orientation.routine(self.spell_out(program, repeated)?)?, self.storage.clone());
+        let (routine, mut storage) =
+            (self.orientation.routine(self.spell_out(program, repeated)?)?, self.storage.clone());
         for (field, points) in &routine.touched {
             storage.reserve_ghosts(field, *points)?;
         }

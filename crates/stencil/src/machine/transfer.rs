@@ -89,7 +89,8 @@ impl Machine {
     }
 
     pub(super) fn buffer(&self, field: &Field) -> Buffer {
-        self.queue.as_ref().expect("the machine is prepared").binding()[self.storage.slot(&self.orientation.field(field))]
+        self.queue.as_ref().expect("the machine is prepared").binding()
+            [self.storage.slot(&self.orientation.field(field))]
     }
 
     /// How a field lies in that buffer, by its own axes.

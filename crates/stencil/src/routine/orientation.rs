@@ -9,13 +9,13 @@
 
 use std::sync::Arc;
 
-use rollwave_expr::Field;
 use rollwave_expr::graph::{Access, Graph, Id, Node, Reach, Source, Value};
+use rollwave_expr::{Field, Op, Type};
 use rollwave_grid::{Axis, Grid, Transposition};
 use rustc_hash::FxHashMap;
 
 use super::{Operation, Purpose, Routine, Store, Turns, Work};
-use crate::{Error, Result};
+use crate::{Error, Loop, Result};
 
 /// Rows of fewer cells than this give way to an axis that has so many times more, and at least as many.
 const SHORT_ROW: usize = 128;
@@ -113,7 +113,7 @@ impl Copier<'_> {
         self.graph.moved(node, transposition.each(value.offset))
     }
 
-    fn operation(&self, operation: &mut Operation) -> Result<()> {
+    fn operation(&mut self, operation: &mut Operation) -> Result<()> {
         let (orientation, of_values) = (self.orientation, self.shared_by(&operation.values()));
         let own = operation.targets().first().map_or(Transposition::NONE, |field| orientation.of(field));
         operation.map_values(|value| self.value(value));
@@ -141,15 +141,22 @@ impl Copier<'_> {
         Ok(())
     }
 
-    fn effects(&self, turns: &mut Turns) -> Result<()> {
+    fn effects(&mut self, turns: &mut Turns) -> Result<()> {
         let orientation = self.orientation;
         if let Some((_, table)) = turns.columns.iter().find(|it| orientation.of(&it.1) != Transposition::NONE) {
             return Err(Error::Program(format!("the table `{table}` needs a grid of its own, not the simulation's")));
         }
         let indices = Vec::from_iter(turns.places().map(|(_, first, value)| first..value));
         for (effect, indices) in turns.effects.iter_mut().zip(indices) {
-            orientation.reorder(&effect.field, &mut turns.turn[indices]);
+            let (marked, indices) = (turns.turn[indices.start], &mut turns.turn[indices]);
+            orientation.reorder(&effect.field, indices);
             effect.field = orientation.field(&effect.field);
+            if indices[0] != marked {
+                // It is the first index that tells a backend to skip a point.
+                let nowhere = self.graph.add(Source::Constant(Loop::NOWHERE.into()), Type::U32, Vec::new());
+                let skips = self.graph.add(Source::Apply(Op::Equal), Type::Bool, vec![marked, nowhere]);
+                indices[0] = self.graph.add(Source::Apply(Op::Select), Type::U32, vec![skips, nowhere, indices[0]]);
+            }
         }
         Ok(())
     }
