@@ -49,7 +49,7 @@ def heat(gpus: int) -> Round:
 
 
 def incompressible(gpus: int, side: float) -> Round:
-    stage, plane, others = 512**3 * 0.246e-9 / 3, 8 * side**2, (gpus - 1) / gpus
+    stage, plane, others = 512**3 * 0.254e-9 / 3, 8 * side**2, (gpus - 1) / gpus
     halos = Trade(12 * plane, 2, 1 / 2, hidden=0.2 * stage if 512**3 / side**2 >= 64 else 0)
     seams = [Trade(rows * plane * others, gpus - 1, 1) for rows in (5, 2)]
     return stage, [halos, *seams, scalars(gpus)]

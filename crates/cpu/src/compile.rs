@@ -1,14 +1,14 @@
 //! All the machine code of one kernel.
 
-use rollwave_expr::{Fold, Type};
+use rollwave_expr::Type;
 use rollwave_grid::{ALIGNMENT, Axis, Layout, Region};
 use rollwave_stencil::plan::{Fill, Kernel, Sink, Stage, Wall};
 use rollwave_stencil::{Result, Strategy};
 
 use crate::columns::by_rows;
 use crate::jam::jammed;
-use crate::rings::{Need, Rings};
-use crate::rows::{Destination, MOST_LANES, Mode, Splat, Vector};
+use crate::rings::Rings;
+use crate::rows::{Destination, Mode, Splat, Vector};
 use crate::scatter::Scatter;
 use crate::schedule::scheduled;
 use crate::tile::{LIGHT, Walk};
@@ -52,30 +52,7 @@ impl Compilation {
         let mut walls_of = vec![Vec::new(); kernel.stages.len()];
         kernel.walls.iter().enumerate().for_each(|(place, wall)| walls_of[shared[wall.number].0].push(place));
 
-        let needs = match (&kernel.sink, &kernel.turns) {
-            (_, Some(turns)) => shared[turns.variables.len()..]
-                .iter()
-                .map(|&(_, size)| Need { stage: 0, points: walk.tile, size })
-                .collect(),
-            (Sink::Sums { .. } | Sink::Folds { .. }, _) => {
-                vec![Need { stage: 0, points: [Fold::PIECE, 1, 1], size: 8 }; kernel.stages[0].outputs.len()]
-            }
-            _ => {
-                let need = |(&(stage, size), depth): (&(usize, usize), usize)| {
-                    let mut points = Axis::ALL.map(|axis| {
-                        let across =
-                            walls_of[stage].iter().map(|&wall| &kernel.walls[wall]).filter(|it| it.side.axis() == axis);
-                        let ghosts = across.map(|wall| wall.ghosts.clone().count()).max().unwrap_or(0);
-                        walk.tile[axis] + extents[stage].size()[axis] - 1 + 2 * ghosts
-                    });
-                    points[Axis::X] += MOST_LANES;
-                    points[along] = if in_turns { depth + walk.jam - 1 } else { points[along] };
-                    Need { stage, points, size }
-                };
-                shared.iter().zip(depths(kernel, &shared, &leads, along)).map(need).collect()
-            }
-        };
-        let rings = Rings::new(needs, along);
+        let rings = Rings::of(kernel, walk, &extents, in_turns.then_some(&leads[..]));
 
         let compile = |stage: &Stage, destination: Destination, mode: Mode| {
             let reordered = (walk.jam == 1 && stage.code.len() >= LIGHT).then(|| scheduled(stage));
@@ -136,20 +113,6 @@ impl Compilation {
             }
         }
     }
-}
-
-/// The planes of each shared value that are needed at once, when the stages take turns `along` an axis.
-fn depths(kernel: &Kernel, shared: &[(usize, usize)], leads: &[i64], along: Axis) -> Vec<usize> {
-    let mut depths = vec![1; shared.len()];
-    for (reader, number, offset) in kernel.shared_reads() {
-        depths[number] = depths[number].max((leads[shared[number].0] - leads[reader] - offset[along]) as usize + 1);
-    }
-    // The ghosts at either end are all made at once.
-    for wall in kernel.walls.iter().filter(|wall| wall.side.axis() == along) {
-        let kept = if wall.side.is_min() { 0 } else { depths[wall.number] };
-        depths[wall.number] = depths[wall.number].max(kept.max(wall.inside().count()) + wall.ghosts.clone().count());
-    }
-    depths
 }
 
 /// The stages' extents, grown to start a whole number of vectors before the tile, so that most loads are aligned.

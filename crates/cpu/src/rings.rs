@@ -2,9 +2,12 @@
 //!
 //! The layout is the same for every tile, so machine code reaches many rows from one address.
 
-use rollwave_grid::{Axes, Axis, Index};
+use rollwave_expr::Fold;
+use rollwave_grid::{Axes, Axis, Index, Region};
+use rollwave_stencil::plan::{Kernel, Sink};
 
-use crate::rows::{Cursor, Stream, Vector};
+use crate::rows::{Cursor, MOST_LANES, Stream, Vector};
+use crate::tile::Walk;
 
 /// A core's first cache has the same set for addresses that are a multiple of this apart.
 const SETS: usize = 4096;
@@ -15,13 +18,13 @@ const REACH: i64 = 1 << 30;
 
 /// What a ring has to hold.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Need {
+struct Need {
     /// The stage that makes its value. Those of one stage start at the same point.
-    pub stage: usize,
+    stage: usize,
     /// The most points that it holds at once.
-    pub points: [usize; 3],
+    points: [usize; 3],
     /// The bytes of one.
-    pub size: usize,
+    size: usize,
 }
 
 /// The rings of a kernel, by the numbers of their values.
@@ -40,7 +43,33 @@ struct Ring {
 }
 
 impl Rings {
-    pub fn new(needs: impl IntoIterator<Item = Need>, along: Axis) -> Rings {
+    /// For stages that are computed at some `extents` from a tile. If they take turns, each has one of the `leads`.
+    pub fn of(kernel: &Kernel, walk: &Walk, extents: &[Region], leads: Option<&[i64]>) -> Rings {
+        let shared = kernel.shared().map(|(stage, ty)| (stage, ty.bytes()));
+        if let Some(turns) = &kernel.turns {
+            let need = |(_, size)| Need { stage: 0, points: walk.tile, size };
+            return Rings::new(shared.skip(turns.variables.len()).map(need), walk.along);
+        }
+        if let Sink::Sums { .. } | Sink::Folds { .. } = kernel.sink {
+            let term = Need { stage: 0, points: [Fold::PIECE, 1, 1], size: size_of::<f64>() };
+            return Rings::new(vec![term; kernel.stages[0].outputs.len()], walk.along);
+        }
+        let makers = Vec::from_iter(kernel.shared().map(|(stage, _)| stage));
+        let depths = leads.map(|leads| depths(kernel, &makers, leads, walk.along));
+        let need = |(number, (stage, size)): (usize, (usize, usize))| {
+            let mut points = Axis::ALL.map(|axis| {
+                let across = kernel.walls.iter().filter(|it| makers[it.number] == stage && it.side.axis() == axis);
+                let ghosts = across.map(|wall| wall.ghosts.clone().count()).max().unwrap_or(0);
+                walk.tile[axis] + extents[stage].size()[axis] - 1 + 2 * ghosts
+            });
+            points[Axis::X] += MOST_LANES;
+            points[walk.along] = depths.as_ref().map_or(points[walk.along], |depths| depths[number] + walk.jam - 1);
+            Need { stage, points, size }
+        };
+        Rings::new(shared.enumerate().map(need), walk.along)
+    }
+
+    fn new(needs: impl IntoIterator<Item = Need>, along: Axis) -> Rings {
         let mut bytes = 0;
         let ring = |need @ Need { points: [width, height, depth], size, .. }| {
             let row = (width * size).next_multiple_of(size_of::<Vector>()) + size_of::<Vector>();
@@ -84,4 +113,18 @@ impl Rings {
             _ => (stream, 0),
         }
     }
+}
+
+/// The planes of each shared value that are needed at once, when the stages that are their `makers` take turns.
+fn depths(kernel: &Kernel, makers: &[usize], leads: &[i64], along: Axis) -> Vec<usize> {
+    let mut depths = vec![1; makers.len()];
+    for (reader, number, offset) in kernel.shared_reads() {
+        depths[number] = depths[number].max((leads[makers[number]] - leads[reader] - offset[along]) as usize + 1);
+    }
+    // The ghosts at either end are all made at once.
+    for wall in kernel.walls.iter().filter(|wall| wall.side.axis() == along) {
+        let kept = if wall.side.is_min() { 0 } else { depths[wall.number] };
+        depths[wall.number] = depths[wall.number].max(kept.max(wall.inside().count()) + wall.ghosts.clone().count());
+    }
+    depths
 }

@@ -33,8 +33,9 @@ rejected = "rejected"
 
 #[test]
 fn layers_attenuate_as_beer_and_lambert_say() {
-    for precision in ["numerics.precision=f32", "numerics.precision=f64"] {
-        let results = run(LAYERS, &[precision]);
+    // The last grid is transposed in memory.
+    for setting in ["numerics.precision=f32", "numerics.precision=f64", "grid.cells=[6,3,130]"] {
+        let results = run(LAYERS, &[setting]);
         assert_within_four_errors(results.last("through"), f64::exp(-2.0), 3e5);
         assert_within_four_errors(results.last("first"), 1.0 - f64::exp(-0.5), 3e5);
     }
