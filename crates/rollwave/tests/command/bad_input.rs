@@ -138,7 +138,8 @@ fn files_that_are_no_case() {
 fn a_grid_past_memory_is_refused_with_its_size() {
     for (cells, size) in [
         ("[4000, 4000, 4000]", "TiB of memory"),
-        ("[4, 1073741824, 24]", "more than 768.0 GiB of memory"),
+        ("[4, 1073741824, 24]", "need 6.1 TiB of memory"),
+        ("[128, 1073741824, 24]", "more than 24.0 TiB of memory"),
         ("[1e6, 1e6, 1e3]", "more than 7.1 PiB of memory"),
         ("[1073741824, 1073741824, 1073741824]", "more than 9.9e27 bytes of memory"),
     ] {
