@@ -105,7 +105,6 @@ impl Scope {
 
     /// Gives `name` a meaning, in place of any other.
     pub fn define(&mut self, name: &str, meaning: Meaning) {
-        self.withheld.remove(name);
         self.names.insert(name.to_owned(), meaning);
     }
 

@@ -121,8 +121,9 @@ impl Memory for Shim {
     }
 
     fn copy(&mut self, from: Buffer, to: Buffer, bytes: usize) -> Result<()> {
-        let copy = self.buffers[from.0][..bytes].to_vec();
-        self.upload(to, 0, &copy)
+        let [from, to] = self.buffers.get_disjoint_mut([from.0, to.0]).map_err(failed)?;
+        to[..bytes].copy_from_slice(&from[..bytes]);
+        Ok(())
     }
 
     fn download(&mut self, buffer: Buffer, bytes: &mut [u8]) -> Result<()> {

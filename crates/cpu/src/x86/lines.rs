@@ -2,7 +2,7 @@
 //!
 //! Part of a line waits for the rest in one of a core's few buffers. Other stores may push it out, and so may a load from the same
 //! place in another page. Memory then has to merge it, which makes a light kernel several times slower. So vectors that are
-//! shorter than a line gather in the frame first.
+//! shorter than a line are held in the frame first.
 
 use iced_x86::Mnemonic::{Vmovntps, Vmovups};
 use iced_x86::{Code, Instruction, MemoryOperand};
@@ -15,7 +15,7 @@ use super::select::Selection;
 
 /// The bytes of a cache line.
 pub const LINE: usize = 64;
-/// So few outputs seldom lose their buffers, and gathering would only cost them time.
+/// So few outputs seldom lose their buffers, and holding them would only cost them time.
 const FEW: usize = 2;
 
 impl Selection {
@@ -24,8 +24,8 @@ impl Selection {
         self.outputs.iter().map(|output| LINE / self.values[output.value].size).fold(self.lanes, usize::max)
     }
 
-    /// Whether its outputs should gather before they go around the cache.
-    pub fn needs_gathering(&self) -> bool {
+    /// Whether its outputs should be held until they fill lines, if they go around the cache.
+    pub fn needs_holding(&self) -> bool {
         self.points_in_lines() > self.lanes && self.outputs.len() > FEW
     }
 }
@@ -48,7 +48,7 @@ pub fn flush((selection, anchors): (&Selection, &Anchors), frame: Frame, vector:
     code.jump_back(Code::Jne_rel32_64, vector);
     for (number, output) in selection.outputs.iter().enumerate() {
         let size = selection.values[output.value].size;
-        let (all, bytes) = (points * size, selection.lanes * size);
+        let (all, bytes) = (points * size, selection.bytes(output.value));
         for start in (0..all).step_by(bytes) {
             let carrier = Operand::Vector { number: 0, bytes };
             code.vector(Vmovups, &[carrier, Operand::Memory { address: in_frame(frame.lines(number) + start), bytes }]);

@@ -40,9 +40,8 @@ pub fn alarm(vectors: Vectors) -> (Operand, usize) {
 }
 
 pub fn assemble(selection: &Selection, anchors: &Anchors, mode: Mode, vectors: Vectors) -> (Vec<u8>, Frame) {
-    let gathers = mode.bypass_cache && selection.needs_gathering();
-    let gathered = if gathers { selection.outputs.len() } else { 0 };
-    let mut frame = Frame { streams: anchors.streams.len(), gathered, spills: 0 };
+    let held = if mode.bypass_cache && selection.needs_holding() { selection.outputs.len() } else { 0 };
+    let mut frame = Frame { streams: anchors.streams.len(), held, spills: 0 };
     let (mut code, (alarm, _)) = (Assembler::new(vectors), alarm(vectors));
     let cursor = |stream: usize| in_frame(Frame::cursor(stream));
     let step = |stream: usize| in_frame(Frame::cursor(stream) + size_of::<usize>());
@@ -53,22 +52,21 @@ pub fn assemble(selection: &Selection, anchors: &Anchors, mode: Mode, vectors: V
     }
     code.vector(Mnemonic::Vxorps, &[alarm; 3]);
 
-    let mut body = |code: &mut Assembler, part: Part| {
+    let body = |code: &mut Assembler, frame: &mut Frame, part: Part| {
         for &Prefetch { stream, size, hint, bytes } in selection.prefetches.iter().filter(|_| part == Part::Whole) {
             let ahead = anchors.address(code, stream, (X, size), bytes);
             code.emit(Instruction::with1(hint, ahead));
         }
-        registers::emit((selection, anchors), part, mode, &mut frame, code);
-        frame
+        registers::emit((selection, anchors), part, mode, frame, code);
     };
     let row = code.bytes.len();
     code.emit(Instruction::with2(Code::Xor_r64_rm64, X, X));
     if mode.single {
-        body(&mut code, Part::Single);
+        body(&mut code, &mut frame, Part::Single);
     } else if mode.listed {
         let vector = code.bytes.len();
         code.emit(Instruction::with2(Code::Movsxd_r64_rm32, X, MemoryOperand::with_base(END)));
-        body(&mut code, Part::Whole);
+        body(&mut code, &mut frame, Part::Whole);
         code.emit(Instruction::with2(Code::Add_rm64_imm8, END, size_of::<u32>() as i32));
         code.emit(Instruction::with1(Code::Dec_rm64, in_frame(Frame::LENGTH)));
         code.jump_back(Code::Jne_rel32_64, vector);
@@ -84,9 +82,9 @@ pub fn assemble(selection: &Selection, anchors: &Anchors, mode: Mode, vectors: V
         code.emit(Instruction::with2(Code::Test_rm64_r64, END, END));
         code.jump_over(Code::Je_rel32_64, |code| {
             let vector = code.bytes.len();
-            let frame = body(code, Part::Whole);
+            body(code, &mut frame, Part::Whole);
             code.emit(Instruction::with2(Code::Add_rm64_imm8, X, selection.lanes as i32));
-            if gathers {
+            if frame.holds_outputs() {
                 lines::flush((selection, anchors), frame, vector, code);
             }
             code.emit(Instruction::with2(Code::Cmp_r64_rm64, X, END));
@@ -95,7 +93,7 @@ pub fn assemble(selection: &Selection, anchors: &Anchors, mode: Mode, vectors: V
         let tail = code.bytes.len();
         code.emit(Instruction::with2(Code::Cmp_r64_rm64, X, in_frame(Frame::LENGTH)));
         code.jump_over(Code::Jae_rel32_64, |code| {
-            body(code, Part::Tail);
+            body(code, &mut frame, Part::Tail);
             code.emit(Instruction::with2(Code::Add_rm64_imm8, X, selection.lanes as i32));
             code.jump_back(Code::Jmp_rel32_64, tail);
         });

@@ -75,8 +75,8 @@ pub(crate) struct Function {
 #[derive(Clone, Copy)]
 struct Frame {
     streams: usize,
-    /// The outputs that gather into whole lines: all of them, or none.
-    gathered: usize,
+    /// The outputs that are held back until they fill lines: all of them, or none.
+    held: usize,
     spills: usize,
 }
 
@@ -91,13 +91,17 @@ impl Frame {
         Frame::CURSORS + stream * size_of::<Cursor>()
     }
 
+    fn holds_outputs(self) -> bool {
+        self.held > 0
+    }
+
     /// An output has two, for an `f64` that goes with an `f32`.
     fn lines(self, output: usize) -> usize {
         Frame::cursor(self.streams).next_multiple_of(LINE) + 2 * LINE * output
     }
 
     fn spill(self, slot: usize) -> usize {
-        self.lines(self.gathered) + slot * size_of::<Vector>()
+        self.lines(self.held) + slot * size_of::<Vector>()
     }
 }
 

@@ -71,7 +71,7 @@ pub fn emit(
         next = branch.steps.end;
     }
     (next..count).for_each(|value| this.define(value));
-    if this.gathers() {
+    if this.holds_outputs() {
         lines::aim(selection, this.code);
     }
     for (number, output) in selection.outputs.iter().enumerate() {
@@ -132,11 +132,12 @@ impl Allocator<'_> {
             }
             Origin::Gather { stream } => self.gather(value, stream),
             // A move to a smaller size reads the low part of its operand's register.
-            Origin::Compute(Vmovups, _) if self.bytes(value) < self.bytes(operands[0]) => {
+            Origin::Compute(Vmovups, _) if self.selection.bytes(value) < self.selection.bytes(operands[0]) => {
                 let from = self.register_of(operands[0], &[]);
                 self.release(operands);
                 let result = self.claim(value, &[]);
-                self.code.vector(Vmovups, &[result, Operand::Vector { number: from, bytes: self.bytes(value) }]);
+                self.code
+                    .vector(Vmovups, &[result, Operand::Vector { number: from, bytes: self.selection.bytes(value) }]);
             }
             Origin::Compute(mnemonic @ (Vpbroadcastd | Vpbroadcastq), _) => {
                 let from = self.register_of(operands[0], &[]);
@@ -208,7 +209,7 @@ impl Allocator<'_> {
     ) -> Vec<Operand> {
         let (&last, others) = values.split_last().expect("an instruction has operands");
         let mut sources: Vec<Operand> = others.iter().map(|&value| self.in_register(value, kept)).collect();
-        let in_memory = Operand::Memory { address: in_frame(0), bytes: self.bytes(last) };
+        let in_memory = Operand::Memory { address: in_frame(0), bytes: self.selection.bytes(last) };
         let trial: Vec<Operand> = [result]
             .into_iter()
             .chain(sources.clone())
@@ -257,14 +258,14 @@ impl Allocator<'_> {
         let done = self.code.leave(Code::Jmp_rel32_64);
         self.code.land(is_a_run);
         load_index(self.code, 0);
-        let run = Operand::Memory { address, bytes: self.bytes(value) };
+        let run = Operand::Memory { address, bytes: self.selection.bytes(value) };
         self.code.vector(Vmovups, &[whole, run]);
         self.code.land(done);
         self.release(operands);
     }
 
-    fn gathers(&self) -> bool {
-        self.part == Part::Whole && self.frame.gathered > 0
+    fn holds_outputs(&self) -> bool {
+        self.part == Part::Whole && self.frame.holds_outputs()
     }
 
     fn store(&mut self, number: usize, mask: Option<usize>, alarm: Option<usize>, mode: Mode) {
@@ -277,9 +278,11 @@ impl Allocator<'_> {
         let by_size = |narrow: Mnemonic, broad: Mnemonic| if size == 4 { narrow } else { broad };
         let value = self.in_register(output.value, &[]);
         let mask = mask.map(|mask| self.in_register(mask, &[output.value]));
-        if self.gathers() {
+        if self.holds_outputs() {
             let address = lines::place(*self.frame, number, size);
-            return self.code.vector(Vmovups, &[Operand::Memory { address, bytes: self.bytes(output.value) }, value]);
+            return self
+                .code
+                .vector(Vmovups, &[Operand::Memory { address, bytes: self.selection.bytes(output.value) }, value]);
         }
         let place = self.row(output.stream, 0, output.value);
         match (mask, self.code.vectors) {
@@ -293,18 +296,14 @@ impl Allocator<'_> {
         }
     }
 
-    fn bytes(&self, value: usize) -> usize {
-        self.selection.values[value].size * self.selection.lanes
-    }
-
     fn vector(&self, number: usize, value: usize) -> Operand {
-        Operand::Vector { number, bytes: self.bytes(value) }
+        Operand::Vector { number, bytes: self.selection.bytes(value) }
     }
 
     fn row(&mut self, stream: usize, points: i64, value: usize) -> Operand {
         let size = self.selection.values[value].size;
         let address = self.anchors.address(self.code, stream, (X, size), points * size as i64);
-        Operand::Memory { address, bytes: self.bytes(value) }
+        Operand::Memory { address, bytes: self.selection.bytes(value) }
     }
 
     fn held_in(&self, value: usize) -> Option<usize> {
@@ -319,7 +318,7 @@ impl Allocator<'_> {
             (_, Origin::Splat(number)) => MemoryOperand::with_base_displ(SPLATS, (number * size_of::<Vector>()) as i64),
             _ => in_frame(self.frame.spill(self.slots[value].expect("a value that left its register has a slot"))),
         };
-        Operand::Memory { address, bytes: self.bytes(value) }
+        Operand::Memory { address, bytes: self.selection.bytes(value) }
     }
 
     fn in_register(&mut self, value: usize, kept: &[usize]) -> Operand {
@@ -375,7 +374,8 @@ impl Allocator<'_> {
         let slot = self.slots[value].unwrap_or_else(|| {
             let (from, slot) = (self.in_register(value, &[]), self.free_slots.pop().unwrap_or(self.slots_made));
             self.slots_made = self.slots_made.max(slot + 1);
-            let place = Operand::Memory { address: in_frame(self.frame.spill(slot)), bytes: self.bytes(value) };
+            let place =
+                Operand::Memory { address: in_frame(self.frame.spill(slot)), bytes: self.selection.bytes(value) };
             self.code.vector(Vmovups, &[place, from]);
             slot
         });

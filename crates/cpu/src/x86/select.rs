@@ -214,6 +214,11 @@ fn is_long(layout: &Layout) -> bool {
 }
 
 impl Selection {
+    /// The size of a vector of `value`.
+    pub fn bytes(&self, value: usize) -> usize {
+        self.values[value].size * self.lanes
+    }
+
     fn push(&mut self, origin: Origin, operands: impl AsRef<[usize]>, size: usize) -> usize {
         let value = Value { origin, operands: operands.as_ref().to_vec(), size };
         *self.known.entry(value).or_insert_with_key(|value| {
