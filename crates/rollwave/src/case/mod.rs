@@ -271,7 +271,7 @@ fn check_initial(root: &Entry, scope: &Scope) -> Read<()> {
     match names::initial_using(root, "dt").filter(|_| is_the_step) {
         Some(entry) => Err(entry
             .span
-            .error("[initial] cannot use `dt`, nor a derived name that has it")
+            .error("[initial] cannot use `dt`, nor a name that follows from it")
             .with_help("put the step in [constants]")),
         None => Ok(()),
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rollwave_formula::{Scope, is_name};
+use rollwave_formula::{Formula, Scope, is_name};
 
 use super::document::Entry;
 use super::order::in_order_of_use;
@@ -32,19 +32,23 @@ pub(super) fn sorted(entries: &[Entry]) -> Read<impl Iterator<Item = &Entry>> {
     Ok(in_order_of_use(entries, uses)?.into_iter().map(|place| &entries[place]))
 }
 
-/// The first entry of `[initial]` whose formula has `name`, or a derived name that leads to it.
+/// The first entry of `[initial]` whose formula has `name`, or leads to it through `[derived]` or `[poisson]`.
 pub(super) fn initial_using<'a>(root: &'a Entry, name: &str) -> Option<&'a Entry> {
     let entries = |table| root.get(table).map_or(&[][..], Entry::children);
-    let uses = |entry: &Entry, names: &HashSet<&str>| {
-        entry.formula().is_ok_and(|formula| formula.names().iter().any(|name| names.contains(name)))
-    };
-    let mut bearers = HashSet::from([name]);
-    for entry in sorted(entries("derived")).into_iter().flatten() {
-        if uses(entry, &bearers) {
-            bearers.insert(&entry.key);
+    let mut unread: HashMap<&str, &Entry> =
+        entries("derived").iter().chain(entries("poisson")).map(|entry| (&entry.key[..], entry)).collect();
+    entries("initial").iter().find(|&entry| {
+        let mut pending = vec![entry];
+        while let Some(entry) = pending.pop() {
+            for used in entry.formula().iter().flat_map(Formula::names) {
+                if used == name {
+                    return true;
+                }
+                pending.extend(unread.remove(used));
+            }
         }
-    }
-    entries("initial").iter().find(|entry| uses(entry, &bearers))
+        false
+    })
 }
 
 pub(super) fn constants(entries: &[Entry]) -> Read<Scope> {

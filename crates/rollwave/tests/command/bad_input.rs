@@ -36,6 +36,8 @@ fn a_typo_shows_its_file_line_caret_and_remedy() {
 fn the_start_has_no_step_unless_the_case_defines_dt() {
     let through_derived = ["derived.half=dt / 2", "derived.more=half + 1", "initial.T=more"];
     assert_eq!(marked(&refusal(PLATE, &through_derived, &["cannot use `dt`"])), "\"more\"");
+    let through_poisson = ["poisson.phi=dt", "derived.slope=ddx(phi)", "initial.T=slope"];
+    assert_eq!(marked(&refusal(PLATE, &through_poisson, &["cannot use `dt`"])), "\"slope\"");
     Desk::with(PLATE).call("check case.toml", &[&through_derived[..], &["constants.dt=0.1"]].concat()).expect(0, &[]);
 }
 
