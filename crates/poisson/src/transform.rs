@@ -7,9 +7,14 @@ use std::sync::Arc;
 use realfft::num_complex::Complex;
 use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 use rollwave_grid::Axis;
+use rustdct::algorithm::Type2And3ConvertToFft;
+use rustdct::rustfft::FftPlanner;
 use rustdct::{DctNum, DctPlanner, TransformType2And3, TransformType4};
 
 use crate::Problem;
+
+/// For a power of two, `rustdct` plans scalar code. From this many cells, going through a vectorised FFT is faster.
+const LONG_LINE: usize = 128;
 
 /// The waves that fit between the two sides of an axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,6 +100,9 @@ impl<T: DctNum> Planned<T> {
         let (mut fourier, mut cosine) = (RealFftPlanner::new(), DctPlanner::new());
         let kind = match modes {
             Modes::Fourier => Kind::Fourier(fourier.plan_fft_forward(cells), fourier.plan_fft_inverse(cells)),
+            Modes::Cosine | Modes::Sine if cells >= LONG_LINE => {
+                Kind::Half(Arc::new(Type2And3ConvertToFft::new(FftPlanner::new().plan_fft_forward(cells))))
+            }
             Modes::Cosine | Modes::Sine => Kind::Half(cosine.plan_dct2(cells)),
             Modes::QuarterCosine | Modes::QuarterSine => Kind::Quarter(cosine.plan_dct4(cells)),
         };
